@@ -1,0 +1,1 @@
+"""Hulls, areas, operating points and intervals, on plain arrays."""

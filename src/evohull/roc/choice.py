@@ -1,0 +1,130 @@
+"""The operating point that best serves a budget or a pair of costs."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import inf
+from numbers import Real
+
+import numpy as np
+
+from evohull.errors import EvohullError
+from evohull.roc.hull import hull
+from evohull.roc.rates import Rates
+
+# Each budget, and the attribute of `Rates` that it bounds.
+BUDGETS = {
+    "max_fpr": "fpr",
+    "min_recall": "tpr",
+    "min_precision": "precision",
+    "max_alert_rate": "alert_rate",
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Goal:
+    """Budgets that must hold, and costs to minimise. At least one of them is needed."""
+
+    max_fpr: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_alert_rate: float | None = None
+    cost_fp: float | None = None
+    cost_fn: float | None = None
+    prevalence: float | None = None  # of positives in use; by default, as in the rates' own rows
+
+    def __post_init__(self) -> None:
+        for name, value in vars(self).items():
+            highest = inf if name.startswith("cost") else 1
+            if value is not None and not (isinstance(value, Real) and 0 <= value <= highest):
+                kind = "a number, 0 or more" if highest > 1 else "a fraction from 0 to 1"
+                raise EvohullError(f"{name} must be {kind}, not {value!r}.")
+        if not (self.budgets or self.has_costs):
+            raise EvohullError(f"Choose by cost_fp and cost_fn, or by {', '.join(BUDGETS)}.")
+        if self.cost_fp == self.cost_fn == 0 or inf in (self.cost_fp, self.cost_fn):
+            raise EvohullError("cost_fp and cost_fn must be finite, and not both 0.")
+
+    @property
+    def budgets(self) -> dict[str, float]:
+        return {name: getattr(self, name) for name in BUDGETS if getattr(self, name) is not None}
+
+    @property
+    def has_costs(self) -> bool:
+        return self.cost_fp is not None or self.cost_fn is not None
+
+    def in_use(self, rates: Rates) -> Rates:
+        return rates if self.prevalence is None else replace(rates, prevalence=self.prevalence)
+
+    def shortfall(self, rates: Rates) -> float:
+        """By how much `rates` misses the budget that it misses most; 0 if it meets them all."""
+        rates = self.in_use(rates)
+        misses = (
+            (getattr(rates, BUDGETS[name]) - bound) * (1 if name.startswith("max") else -1)
+            for name, bound in self.budgets.items()
+        )
+        return max((miss for miss in misses if miss > 1e-12), default=0.0)
+
+    def loss(self, rates: Rates) -> tuple[float, ...]:
+        """What to minimise among the points that meet the budgets."""
+        if self.has_costs:
+            share = self.in_use(rates).prevalence
+            per_alarm, per_miss = (1 if c is None else c for c in (self.cost_fp, self.cost_fn))
+            cost = per_alarm * (1 - share) * rates.fpr + per_miss * share * (1 - rates.tpr)
+            return (cost / (per_alarm + per_miss),)
+        if set(self.budgets) == {"min_recall"}:
+            return rates.fpr, -rates.tpr
+        return -rates.tpr, rates.fpr
+
+    def __str__(self) -> str:
+        return " and ".join(f"{name}={bound:g}" for name, bound in self.budgets.items())
+
+
+def best_point(points: Sequence[Rates], goal: Goal) -> int:
+    """The place of the point that serves `goal` best; of equals, the first.
+
+    Flagging nothing meets any false-alarm budget, but is never given as the answer to one.
+    """
+    useful = [i for i, rates in enumerate(points) if rates.tpr > 0 or not goal.budgets]
+    if within := [i for i in useful if not goal.shortfall(points[i])]:
+        return min(within, key=lambda i: np.round(goal.loss(points[i]), 12).tolist())
+    nearest = goal.in_use(min((points[i] for i in useful), key=goal.shortfall))
+    reachable = " and ".join(
+        f"{name}={_rounded_outward(getattr(nearest, BUDGETS[name]), name)}" for name in goal.budgets
+    )
+    raise EvohullError(
+        f"No rule meets {goal}. The nearest that can be met is {reachable} ({nearest.source})."
+    )
+
+
+def best_mix(points: Sequence[Rates], goal: Goal) -> tuple[int, int, float]:
+    """Two neighbours on the hull, and the share of rows that goes to the second.
+
+    Deciding each row by one of two classifiers reaches every point on the line between them, so
+    the mix spends the budget exactly. `points` must include (0, 0) and (1, 1).
+    """
+    if len(goal.budgets) != 1 or goal.has_costs:
+        raise EvohullError(f"Mixing needs exactly one of {', '.join(BUDGETS)}, and no costs.")
+    xy = [(rates.fpr, rates.tpr) for rates in points]
+    path = [xy.index((0, 0)), *hull(*np.transpose(xy)).tolist(), xy.index((1, 1))]
+    corners = [points[i] for i in path]
+    is_below_first = not goal.shortfall(corners[0]) and goal.shortfall(corners[1])
+    inside = path[0 if is_below_first else best_point(corners, goal)]
+    step = -1 if goal.min_recall is not None else 1
+    place = path.index(inside) + step
+    outside = path[place] if 0 <= place < len(path) else inside
+    low, high = 0.0, 1.0
+    for _ in range(20):
+        middle = (low + high) / 2
+        meets = not goal.shortfall(mixed(points[inside], points[outside], middle))
+        low, high = (middle, high) if meets else (low, middle)
+    return inside, outside, int(low * 10**4) / 10**4
+
+
+def mixed(first: Rates, second: Rates, share: float) -> Rates:
+    return first.at(
+        first.fpr + share * (second.fpr - first.fpr), first.tpr + share * (second.tpr - first.tpr)
+    )
+
+
+def _rounded_outward(value: float, budget: str) -> float:
+    """Four decimals, rounded so that asking for this figure succeeds."""
+    return float((np.ceil if budget.startswith("max") else np.floor)(value * 10**4) / 10**4)

@@ -1,0 +1,1 @@
+"""The rule as a value: predict, print, parse, simplify, export. No Numba."""

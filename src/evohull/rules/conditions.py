@@ -1,0 +1,176 @@
+"""What a rule is made of: tests of one column, and the ways to join them.
+
+There is no NOT. Every test says what a missing value does, so its opposite is another test.
+"""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, replace
+from datetime import date
+from typing import Literal, TypeAlias
+
+from evohull.table.column import Value
+
+MAX_SET_SIZE = 4  # this many values of a set count as one test
+
+Operator: TypeAlias = Literal["<", "<=", ">", ">="]
+_OPPOSITE: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<"}
+
+
+@dataclass(frozen=True, slots=True)
+class Compare:
+    column: str
+    operator: Operator
+    threshold: float | date
+    or_missing: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Among:
+    """The value is one of `values` or, when `negated`, present and none of them."""
+
+    column: str
+    values: tuple[Value, ...]
+    negated: bool = False
+    or_missing: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Missing:
+    column: str
+    negated: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Lottery:
+    """True for a fixed `share` of ids: those whose MD5 digest sorts before `digest_bound`."""
+
+    column: str
+    share: float
+    negated: bool = False
+
+    @property
+    def digest_bound(self) -> str:
+        return f"{min(round(self.share * 16**8), 16**8 - 1):08x}"
+
+
+@dataclass(frozen=True, slots=True)
+class AtLeast:
+    """At least `k` of `parts` hold. OR is k = 1, and AND is k = len(parts)."""
+
+    k: int
+    parts: tuple["Condition", ...]
+
+    @property
+    def is_and(self) -> bool:
+        return self.k == len(self.parts)
+
+    @property
+    def is_or(self) -> bool:
+        return self.k == 1
+
+
+@dataclass(frozen=True, slots=True)
+class If:
+    question: "Condition"
+    then: "Condition"
+    otherwise: "Condition"
+
+    @property
+    def parts(self) -> tuple["Condition", ...]:
+        return self.question, self.then, self.otherwise
+
+
+Test: TypeAlias = Compare | Among | Missing | Lottery
+Condition: TypeAlias = Test | AtLeast | If | bool
+
+
+def at_least(k: int, parts: Iterable[Condition]) -> Condition:
+    """`AtLeast`, with constants folded away, and ANDs in ANDs and ORs in ORs opened out."""
+    given = list(parts)
+    k -= sum(part is True for part in given)
+    kept = [part for part in given if not isinstance(part, bool)]
+    if k <= 0 or k > len(kept):
+        return k <= 0
+    if len(kept) == 1:
+        return kept[0]
+    is_and, is_or = k == len(kept), k == 1
+    flat: list[Condition] = []
+    for part in kept:
+        if isinstance(part, AtLeast) and ((is_and and part.is_and) or (is_or and part.is_or)):
+            flat.extend(part.parts)
+        else:
+            flat.append(part)
+    return AtLeast(len(flat) if is_and else k, tuple(flat))
+
+
+def all_of(*parts: Condition) -> Condition:
+    return at_least(len(parts), parts)
+
+
+def any_of(*parts: Condition) -> Condition:
+    return at_least(1, parts)
+
+
+def if_else(question: Condition, then: Condition, otherwise: Condition) -> Condition:
+    """`If`, or the AND or OR that it amounts to when one of its parts is constant."""
+    if isinstance(question, bool):
+        return then if question else otherwise
+    if then == otherwise:
+        return then
+    if isinstance(otherwise, bool):
+        return any_of(negate(question), then) if otherwise else all_of(question, then)
+    if isinstance(then, bool):
+        return any_of(question, otherwise) if then else all_of(negate(question), otherwise)
+    return If(question, then, otherwise)
+
+
+def negate(condition: Condition) -> Condition:
+    """The condition that holds on exactly the other rows."""
+    match condition:
+        case bool():
+            return not condition
+        case AtLeast(k, parts):
+            return AtLeast(len(parts) - k + 1, tuple(map(negate, parts)))
+        case If(question, then, otherwise):
+            return If(question, negate(then), negate(otherwise))
+    return opposite(condition)
+
+
+def opposite(test: Test) -> Test:
+    match test:
+        case Compare(column, operator, threshold, or_missing):
+            return Compare(column, _OPPOSITE[operator], threshold, not or_missing)
+        case Among(column, values, negated, or_missing):
+            return Among(column, values, not negated, not or_missing)
+    return replace(test, negated=not test.negated)
+
+
+def map_tests(condition: Condition, change: Callable[[Test], Condition]) -> Condition:
+    match condition:
+        case bool():
+            return condition
+        case AtLeast(k, parts):
+            return at_least(k, (map_tests(part, change) for part in parts))
+        case If():
+            return if_else(*(map_tests(part, change) for part in condition.parts))
+    return change(condition)
+
+
+def tests_in(condition: Condition) -> Iterator[Test]:
+    """Every test, in the order printed."""
+    if isinstance(condition, AtLeast | If):
+        for part in condition.parts:
+            yield from tests_in(part)
+    elif not isinstance(condition, bool):
+        yield condition
+
+
+def count_tests(condition: Condition) -> int:
+    return sum(
+        -(-len(test.values) // MAX_SET_SIZE) if isinstance(test, Among) else 1
+        for test in tests_in(condition)
+    )
+
+
+def depth(condition: Condition) -> int:
+    return 1 + max(map(depth, condition.parts)) if isinstance(condition, AtLeast | If) else 0

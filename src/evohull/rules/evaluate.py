@@ -1,0 +1,116 @@
+"""Which rows a condition holds for, and which tests decide that for a row."""
+
+import hashlib
+import operator
+from functools import reduce
+
+import numpy as np
+
+from evohull.arrays import Flags
+from evohull.errors import EvohullError
+from evohull.rules.conditions import (
+    Among,
+    AtLeast,
+    Compare,
+    Condition,
+    If,
+    Lottery,
+    Missing,
+    Test,
+    opposite,
+)
+from evohull.table.column import Column, Kind, kind_of
+from evohull.table.table import Table
+
+COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
+
+
+class Evaluator:
+    """Evaluates conditions on one table. A test that several share is computed once."""
+
+    def __init__(self, table: Table) -> None:
+        self._table = table
+        self._known: dict[Test, Flags] = {}
+
+    def holds(self, condition: Condition) -> Flags:
+        match condition:
+            case bool():
+                return np.full(self._table.n_rows, condition)
+            case AtLeast(k, parts):
+                outcomes = map(self.holds, parts)
+                if condition.is_and or condition.is_or:
+                    return reduce(operator.and_ if condition.is_and else operator.or_, outcomes)
+                count = np.zeros(self._table.n_rows, dtype=np.min_scalar_type(len(parts)))
+                for outcome in outcomes:
+                    count += outcome.view(np.uint8)
+                return count >= k
+            case If(question, then, otherwise):
+                asked = self.holds(question)
+                return (asked & self.holds(then)) | (~asked & self.holds(otherwise))
+        if condition not in self._known:
+            self._known[condition] = _passes(condition, self._table)
+        return self._known[condition]
+
+    def reasons(self, condition: Condition) -> list[list[Test]]:
+        """For each row, tests that it passes and that settle the outcome by themselves."""
+        reasons: list[dict[Test, None]] = [{} for _ in range(self._table.n_rows)]
+        self._add_reasons(condition, np.ones(self._table.n_rows, dtype=bool), reasons)
+        return [list(tests) for tests in reasons]
+
+    def _add_reasons(
+        self, condition: Condition, rows: Flags, reasons: list[dict[Test, None]]
+    ) -> None:
+        outcome = self.holds(condition)
+        match condition:
+            case bool():
+                pass
+            case AtLeast(k, parts):
+                needed = np.where(outcome, k, len(parts) - k + 1)
+                for part in parts:
+                    decisive = rows & (needed > 0) & (self.holds(part) == outcome)
+                    needed -= decisive
+                    self._add_reasons(part, decisive, reasons)
+            case If(question, then, otherwise):
+                asked = self.holds(question)
+                self._add_reasons(question, rows, reasons)
+                self._add_reasons(then, rows & asked, reasons)
+                self._add_reasons(otherwise, rows & ~asked, reasons)
+            case _:
+                for test, passing in ((condition, outcome), (opposite(condition), ~outcome)):
+                    for row in np.flatnonzero(rows & passing).tolist():
+                        reasons[row][test] = None
+
+
+def _passes(test: Test, table: Table) -> Flags:
+    passes: Flags
+    match test:
+        case Missing(name, negated):
+            passes = np.isnan(table.column(name).cells) ^ negated
+            return passes
+        case Lottery(name, _, negated):
+            return _draws(table.column(name), test.digest_bound) ^ negated
+        case Compare(name, comparison, threshold):
+            column = table.column(name, kind_of(threshold))
+            passes = COMPARISONS[comparison](column.cells, column.cell_of(threshold))
+        case Among(name, values, negated):
+            column = table.column(name, kind_of(values[0]))
+            passes = np.isin(column.cells, [column.cell_of(value) for value in values])
+            if negated:
+                passes = ~(passes | np.isnan(column.cells))
+    return passes | np.isnan(column.cells) if test.or_missing else passes
+
+
+def _draws(ids: Column, digest_bound: str) -> Flags:
+    """Which ids win the lottery. A missing id loses."""
+    cells, places = np.unique(ids.cells, return_inverse=True)
+    present = cells[~np.isnan(cells)]
+    if ids.kind is Kind.TEXT:
+        texts = [ids.levels[int(cell)] for cell in present]
+    elif ids.kind is not Kind.DATE and np.all((present % 1 == 0) & (np.abs(present) < 2**53)):
+        texts = [str(int(cell)) for cell in present]
+    else:
+        raise EvohullError(
+            f"The ids in column {ids.name!r} must be text, or whole numbers of up to 15 digits."
+        )
+    digests = (hashlib.md5(text.encode(), usedforsecurity=False).hexdigest() for text in texts)
+    return np.array([*(digest < digest_bound for digest in digests), False])[places]

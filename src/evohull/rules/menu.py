@@ -1,0 +1,162 @@
+"""What a fit leaves behind: rules to choose from, and a score made of them."""
+
+import warnings
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from evohull.arrays import Floats, TableLike
+from evohull.errors import EvohullError
+from evohull.roc.choice import Goal, best_mix, best_point, mixed
+from evohull.roc.hull import front, hull
+from evohull.roc.rates import Outcomes, Rates, Source
+from evohull.rules.conditions import Condition, Lottery, if_else
+from evohull.rules.evaluate import Evaluator
+from evohull.rules.rule import Rule
+from evohull.table.column import Kind
+from evohull.table.labels import Labels, row_weights
+from evohull.table.sample import Sample
+from evohull.table.table import Table
+
+
+@dataclass(frozen=True)
+class Score:
+    """The log-odds of a positive: `intercept`, plus the points of each condition that holds."""
+
+    intercept: float
+    points: tuple[tuple[Condition, float], ...]
+
+    @classmethod
+    def of_hull(cls, rules: Sequence[Rule]) -> "Score":
+        """Give each stretch of the hull its own smoothed odds, as if the rules were nested."""
+        corners = [rules[place] for place in hull(*_points([rule.rates for rule in rules]))]
+        known = rules[0].rates
+        run, rise = np.diff([(0, 0), *((rule.fpr, rule.tpr) for rule in corners), (1, 1)], axis=0).T
+        # Smoothing by a share of the rows, not a count, keeps weights and copies equivalent.
+        log_odds = np.log(
+            (rise + 0.005) / (run + 0.005) * known.prevalence / (1 - known.prevalence)
+        )
+        steps = zip(corners, (-np.diff(log_odds)).tolist(), strict=True)
+        return cls(float(log_odds[-1]), tuple((rule.condition, step) for rule, step in steps))
+
+    def probability(self, table: Table) -> Floats:
+        evaluator = Evaluator(table)
+        log_odds = np.full(table.n_rows, self.intercept)
+        for condition, points in self.points:
+            log_odds += points * evaluator.holds(condition)
+        return (1 + np.tanh(log_odds / 2)) / 2
+
+
+@dataclass(frozen=True)
+class Menu:
+    """Every rule worth keeping: the hull, good points under it, and good smaller rules."""
+
+    rules: tuple[Rule, ...]  # fewest tests first, starting with NEVER and ALWAYS
+    score: Score
+    kinds: dict[str, Kind]  # of all the fitted columns, in order
+    baselines: tuple[Condition, ...] = ()  # the user's own rules, which are among `rules`
+
+    def hull(self, max_tests: int | None = None) -> list[Rule]:
+        """The corners of the hull by rising FPR, and any baseline that none of them matches."""
+        rules = self._within(max_tests)
+        corners = [rules[place] for place in hull(*_points([rule.rates for rule in rules]))]
+        corners += [
+            rule
+            for rule in rules
+            if rule.condition in self.baselines
+            and not any(_matches_in_training(corner, rule) for corner in corners)
+        ]
+        return sorted(corners or rules[:2], key=lambda rule: (rule.fpr, rule.tpr))
+
+    def choose(
+        self,
+        goal: Goal,
+        max_tests: int | None = None,
+        confidence: float | None = None,
+        mix_on: str | None = None,
+    ) -> Rule:
+        rules = self._within(max_tests)
+        if confidence is not None:
+            if mix_on is not None:
+                raise EvohullError("A mix spends its whole budget, so it carries no guarantee.")
+            return _guaranteed(rules, goal, confidence)
+        if goal.budgets and rules[0].rates.source is Source.TRAINING:
+            warnings.warn(
+                f"{goal} is judged on the training rows, and new rows will do worse. "
+                "Calibrate on rows that the fit never saw, or use HullClassifier.",
+                stacklevel=3,
+            )
+        if mix_on is not None:
+            return _mix(rules, goal, mix_on)
+        return rules[best_point([rule.rates for rule in rules], goal)]
+
+    def measure(
+        self,
+        rules: Sequence[Rule],
+        X: TableLike,
+        y: Any,
+        sample_weight: Any = None,
+        source: Source = Source.HELD_OUT,
+    ) -> list[Rates]:
+        """How each of `rules` does on labelled rows."""
+        table = Table.of(X, list(self.kinds))
+        example = self.rules[0]
+        is_positive = Labels.of(y, table.n_rows).positives(example.negative, example.positive)
+        outcomes = Outcomes(is_positive, row_weights(sample_weight, table.n_rows), source)
+        evaluator = Evaluator(table)
+        return [outcomes.measure(evaluator.holds(rule.condition)) for rule in rules]
+
+    def calibrate(self, X: TableLike, y: Any, sample_weight: Any = None) -> "Menu":
+        """The same rules, judged from now on by rows that the fit never saw."""
+        measured = self.measure(self.rules, X, y, sample_weight, Source.CALIBRATION)
+        rules = (
+            replace(rule, evidence=(*_fitted_evidence(rule), rates))
+            for rule, rates in zip(self.rules, measured, strict=True)
+        )
+        return replace(self, rules=tuple(rules))
+
+    def _within(self, max_tests: int | None) -> list[Rule]:
+        if max_tests is not None and max_tests < 1:
+            raise EvohullError(f"max_tests must be 1 or more, not {max_tests}.")
+        return [rule for rule in self.rules if max_tests is None or rule.n_tests <= max_tests]
+
+
+def outcomes_of(sample: Sample, source: Source) -> Outcomes:
+    return Outcomes(sample.is_positive, sample.weights, source, sample.evidence)
+
+
+def _points(rates: Sequence[Rates]) -> tuple[list[float], list[float]]:
+    return [point.fpr for point in rates], [point.tpr for point in rates]
+
+
+def _fitted_evidence(rule: Rule) -> list[Rates]:
+    return [rates for rates in rule.evidence if rates.source is not Source.CALIBRATION]
+
+
+def _matches_in_training(rule: Rule, other: Rule) -> bool:
+    ours, theirs = rule.evidence[0], other.evidence[0]
+    return ours.fpr <= theirs.fpr and ours.tpr >= theirs.tpr
+
+
+def _guaranteed(rules: list[Rule], goal: Goal, confidence: float) -> Rule:
+    from evohull.roc.guarantee import guaranteed_point  # SciPy takes a while to load
+
+    # Fewer candidates make tighter bounds. The shortlist must not look at the calibration rows.
+    places = front(*_points([_fitted_evidence(rule)[-1] for rule in rules]))
+    shortlist = [rules[place] for place in sorted({1, *places.tolist()})]
+    return shortlist[guaranteed_point([rule.rates for rule in shortlist], goal, confidence)]
+
+
+def _mix(rules: list[Rule], goal: Goal, id_column: str) -> Rule:
+    inside, outside, share = best_mix([rule.rates for rule in rules], goal)
+    first, second = rules[inside], rules[outside]
+    if share == 0:
+        return first
+    pairs = zip(first.evidence, second.evidence, strict=True)
+    return replace(
+        first,
+        condition=if_else(Lottery(id_column, share), second.condition, first.condition),
+        evidence=tuple(mixed(ours, theirs, share) for ours, theirs in pairs),
+    )

@@ -1,0 +1,159 @@
+"""Rules read from text."""
+
+from dataclasses import replace
+from datetime import date
+from functools import cache
+from typing import Any
+
+from lark import Lark, Token, Transformer, UnexpectedInput, v_args
+
+from evohull.errors import EvohullError
+from evohull.limits import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH
+from evohull.rules import conditions
+from evohull.rules.conditions import Among, Compare, Condition, Lottery, Missing
+from evohull.rules.text import BARE_NAME
+from evohull.table.column import Value, kind_of
+from evohull.table.labels import Label
+
+_GRAMMAR = rf"""
+rule: "IF"i either "THEN"i label "ELSE"i label
+    | either                                             -> unlabelled
+?either: both ("OR"i both)*
+?both: operand ("AND"i operand)*
+?operand: "NOT"i operand                                 -> negation
+    | "(" either ")"
+    | "(" "IF"i either "THEN"i either "ELSE"i either ")" -> branch
+    | "AT"i "LEAST"i NUMBER "OF"i "(" either ("," either)* ")" -> checklist
+    | "ALWAYS"i                                          -> true
+    | "NEVER"i                                           -> false
+    | name "IS"i [NOT] ("MISSING"i | "NULL"i)            -> missing
+    | name [NOT] "IN"i "SAMPLE"i NUMBER                  -> lottery
+    | name "BETWEEN"i value "AND"i value                 -> between
+    | test
+    | test _OR_MISSING                                   -> or_missing
+test: name OPERATOR value                                -> comparison
+    | name [NOT] "IN"i "(" value ("," value)* ")"        -> membership
+?value: NUMBER -> number | "DATE"i STRING -> day | word
+?label: NUMBER -> numeric_label | word
+word: STRING -> string | "TRUE"i -> true | "FALSE"i -> false
+name: NAME -> bare | QUOTED_NAME -> string
+
+NOT: "NOT"i
+OPERATOR: "<=" | ">=" | "!=" | "<>" | "==" | "<" | ">" | "="
+NUMBER.1: /[-+]?(inf\b|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?)/i
+STRING: /'[^']*(''[^']*)*'/
+QUOTED_NAME: /"[^"]*(""[^"]*)*"/
+NAME: /{BARE_NAME}/
+_OR_MISSING.1: /\(\s*or\s+missing\s*\)/i
+%ignore /\s+/
+"""
+_STACK_PER_LEVEL = 9
+_TOO_DEEP = f"The rule is nested more than {MAX_RULE_DEPTH} levels deep."
+
+
+def parse_rule(text: str) -> tuple[Condition, Label, Label]:
+    """The condition, and the labels for rows that meet it and fail it (1 and 0 if unnamed)."""
+    if len(text) > MAX_RULE_CHARACTERS:
+        raise EvohullError(f"The rule is longer than {MAX_RULE_CHARACTERS:,} characters.")
+    parser = _parser().parse_interactive(text)
+    try:
+        for _ in parser.iter_parse():
+            if len(parser.parser_state.state_stack) > _STACK_PER_LEVEL * MAX_RULE_DEPTH:
+                raise EvohullError(_TOO_DEEP)
+        condition, positive, negative = parser.feed_eof()  # type: ignore[no-untyped-call]
+    except UnexpectedInput as error:
+        raise EvohullError(_syntax_message(error, text)) from None
+    if conditions.depth(condition) > MAX_RULE_DEPTH:
+        raise EvohullError(_TOO_DEEP)
+    if positive == negative:
+        raise EvohullError(f"The rule gives the same label, {positive!r}, after THEN and ELSE.")
+    return condition, positive, negative
+
+
+def _syntax_message(error: UnexpectedInput, text: str) -> str:
+    if getattr(getattr(error, "token", None), "type", None) == "$END":
+        return f"The rule ends too early, after {text[-30:]!r}."
+    start = error.pos_in_stream or 0
+    return (
+        f"Cannot read the rule at line {error.line}, column {error.column}: "
+        f"{text[start : start + 30]!r}. Text goes in 'single quotes', and a column name with "
+        'spaces in "double quotes".'
+    )
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(_GRAMMAR, start="rule", parser="lalr", lexer="basic", transformer=_Builder())
+
+
+@v_args(inline=True)
+class _Builder(Transformer[Token, Any]):
+    """One method for each production of the grammar."""
+
+    either = staticmethod(conditions.any_of)
+    both = staticmethod(conditions.all_of)
+    negation = staticmethod(conditions.negate)
+    branch = staticmethod(conditions.if_else)
+
+    def rule(self, *parts: object) -> tuple[object, ...]:
+        return parts
+
+    def unlabelled(self, condition: Condition) -> tuple[Condition, int, int]:
+        return condition, 1, 0
+
+    def checklist(self, k: str, *parts: Condition) -> Condition:
+        if float(k) not in range(1, len(parts) + 1):
+            raise EvohullError(f"AT LEAST needs a whole number from 1 to {len(parts)}, not {k}.")
+        return conditions.at_least(int(float(k)), parts)
+
+    def missing(self, name: str, negation: Token | None) -> Missing:
+        return Missing(name, negation is not None)
+
+    def lottery(self, name: str, negation: Token | None, share: str) -> Lottery:
+        if not 0 <= float(share) <= 1:
+            raise EvohullError(f"SAMPLE needs a share from 0 to 1, not {share}.")
+        return Lottery(name, float(share), negation is not None)
+
+    def between(self, name: str, low: Value, high: Value) -> Condition:
+        return conditions.all_of(
+            self.comparison(name, ">=", low), self.comparison(name, "<=", high)
+        )
+
+    def or_missing(self, test: Compare | Among) -> Compare | Among:
+        return replace(test, or_missing=True)
+
+    def comparison(self, name: str, operator: Any, value: Value) -> Compare | Among:
+        if operator in ("=", "==", "!=", "<>"):
+            return Among(name, (value,), negated=operator in ("!=", "<>"))
+        if isinstance(value, str | bool):
+            raise EvohullError(f"{name} {operator} needs a number or a DATE, not {value!r}.")
+        return Compare(name, operator[:], value)
+
+    def membership(self, name: str, negation: Token | None, *values: Value) -> Among:
+        if len(set(map(kind_of, values))) > 1:
+            raise EvohullError(f"The values listed for column {name!r} are of different kinds.")
+        return Among(name, tuple(sorted(set(values))), negation is not None)
+
+    def day(self, quoted: str) -> date:
+        try:
+            return date.fromisoformat(self.string(quoted))
+        except ValueError:
+            raise EvohullError(f"Write the date {quoted} as 'YYYY-MM-DD'.") from None
+
+    def number(self, digits: str) -> float:
+        return float(digits)
+
+    def numeric_label(self, digits: str) -> int | float:
+        return int(digits) if digits.lstrip("+-").isdigit() and len(digits) < 30 else float(digits)
+
+    def bare(self, name: Token) -> str:
+        return str(name)
+
+    def string(self, quoted: str) -> str:
+        return quoted[1:-1].replace(quoted[0] * 2, quoted[0])
+
+    def true(self) -> bool:
+        return True
+
+    def false(self) -> bool:
+        return False

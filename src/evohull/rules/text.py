@@ -1,0 +1,100 @@
+"""Conditions as the text that people read and `parse` reads back."""
+
+import math
+import re
+from datetime import date
+
+from evohull.rules.conditions import Among, AtLeast, Compare, Condition, If, Lottery, Missing, Test
+from evohull.table.column import Value
+
+KEYWORDS = frozenset(
+    "ALWAYS AND AT BETWEEN DATE ELSE FALSE IF IN INF IS LEAST MISSING NEVER NOT NULL OF OR SAMPLE "  # noqa: SIM905
+    "THEN TRUE".split()
+)
+BARE_NAME = r"[^\W\d]\w*"
+_WIDTH = 72
+_STEP = "    "
+
+
+def literal(value: Value) -> str:
+    match value:
+        case bool():
+            return str(value).upper()
+        case str():
+            return "'" + value.replace("'", "''") + "'"
+        case date():
+            return f"DATE '{value.isoformat()}'"
+    return number(value)
+
+
+def number(value: float) -> str:
+    """The shortest decimal that reads back as the same float64."""
+    return repr(value).removesuffix(".0") if math.isfinite(value) else repr(value).upper()
+
+
+def column_name(name: str) -> str:
+    if re.fullmatch(BARE_NAME, name) and name.upper() not in KEYWORDS:
+        return name
+    return '"' + name.replace('"', '""') + '"'
+
+
+def one_line(condition: Condition) -> str:
+    match condition:
+        case bool():
+            return "ALWAYS" if condition else "NEVER"
+        case AtLeast(k, parts):
+            if joiner := _joiner(condition):
+                return f" {joiner} ".join(map(_operand, parts))
+            return f"AT LEAST {k} OF ({', '.join(map(one_line, parts))})"
+        case If():
+            return "(IF {} THEN {} ELSE {})".format(*map(one_line, condition.parts))
+    return _test(condition)
+
+
+def lines(condition: Condition, indent: str = "") -> str:
+    """`condition` on one line if it fits, else with a line for each part, after `indent`."""
+    flat = one_line(condition)
+    if len(indent + flat) <= _WIDTH or not isinstance(condition, AtLeast | If):
+        return flat
+    inner = indent + _STEP
+    if isinstance(condition, If):
+        question, then, otherwise = (lines(part, inner + _STEP) for part in condition.parts)
+        return f"(\n{inner}IF {question}\n{inner}THEN {then}\n{inner}ELSE {otherwise}\n{indent})"
+    if joiner := _joiner(condition):
+        return f"\n{indent}{joiner} ".join(_operand_lines(part, indent) for part in condition.parts)
+    items = ",\n".join(inner + lines(part, inner) for part in condition.parts)
+    return f"AT LEAST {condition.k} OF (\n{items}\n{indent})"
+
+
+def _joiner(condition: Condition) -> str | None:
+    if not isinstance(condition, AtLeast):
+        return None
+    return "AND" if condition.is_and else "OR" if condition.is_or else None
+
+
+def _operand(part: Condition) -> str:
+    return f"({one_line(part)})" if _joiner(part) else one_line(part)
+
+
+def _operand_lines(part: Condition, indent: str) -> str:
+    if not _joiner(part):
+        return lines(part, indent)
+    if len(indent + one_line(part)) <= _WIDTH:
+        return _operand(part)
+    return f"(\n{indent}{_STEP}{lines(part, indent + _STEP)}\n{indent})"
+
+
+def _test(test: Test) -> str:
+    name = column_name(test.column)
+    match test:
+        case Missing(negated=negated):
+            return f"{name} IS {'NOT ' * negated}MISSING"
+        case Lottery(share=share, negated=negated):
+            return f"{name} {'NOT ' * negated}IN SAMPLE {number(share)}"
+        case Compare(operator=operator, threshold=threshold):
+            claim = f"{operator} {literal(threshold)}"
+        case Among(values=(value,), negated=negated):
+            claim = f"{'!=' if negated else '='} {literal(value)}"
+        case Among(values=values, negated=negated):
+            claim = f"{'NOT ' * negated}IN ({', '.join(map(literal, values))})"
+    return f"{name} {claim}{' (or missing)' * test.or_missing}"

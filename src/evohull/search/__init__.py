@@ -1,0 +1,1 @@
+"""The compiled engine: tests as bit rows, trees, variation, selection and the loop."""

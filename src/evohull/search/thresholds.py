@@ -1,0 +1,54 @@
+"""Round thresholds that cut a column's values into bins of about equal weight."""
+
+import numpy as np
+
+from evohull.arrays import Floats, Ints
+
+_LARGEST_EXACT_POWER = 22  # of ten, in float64
+
+
+def cuts_between(values: Floats, negatives: Floats, positives: Floats, n_bins: int) -> Floats:
+    """Fewer than `n_bins` rising thresholds, for tests of the form `x >= threshold`.
+
+    `values` are distinct and sorted, each with its share of the negatives and of the positives.
+    """
+    if len(values) <= n_bins:
+        return roundest(values[:-1], values[1:])
+    edges = _quantile_edges(negatives + positives, n_bins - 2)
+    cuts = roundest(values[edges[:-1]], values[edges[1:]])
+    # Where the classes part sharply, the grid must not miss the gap between them.
+    overlap = 1 - np.abs(np.cumsum(positives - negatives)[:-1])
+    gap = int(overlap.argmin())
+    if overlap[gap] + 1e-9 < 0.5 * overlap[np.searchsorted(values, cuts) - 1].min():
+        cuts = np.union1d(cuts, roundest(values[gap : gap + 1], values[gap + 1 : gap + 2]))
+    return cuts
+
+
+def _quantile_edges(weights: Floats, n_windows: int) -> Ints:
+    """Places that bound windows of equal weight. A very common value gets a window to each side."""
+    is_common = weights > max(weights.sum() / n_windows * 4, weights.sum() / 20)
+    common = np.flatnonzero(is_common)
+    levelled = np.cumsum(np.where(is_common, 0, weights))
+    targets = np.linspace(0, levelled[-1], max(n_windows - 3 * len(common) - 1, 1) + 1)
+    edges = np.r_[0, np.searchsorted(levelled, targets), common - 1, common, common + 1]
+    return np.unique(edges.clip(0, len(weights) - 1))
+
+
+def roundest(low: Floats, high: Floats) -> Floats:
+    """For each pair, the shortest decimal above `low` and not above `high`.
+
+    >>> roundest(np.array([3, 0.00196, 870, 1.79999995]), np.array([4, 0.00213, 1300, 1.89999998]))
+    array([4.00e+00, 2.00e-03, 1.00e+03, 1.80e+00])
+    """
+    with np.errstate(over="ignore", invalid="ignore"):
+        power = np.floor(np.log10(high - low)).clip(-_LARGEST_EXACT_POWER, _LARGEST_EXACT_POWER)
+        middle = low / 2 + high / 2
+        best = high
+        for shift, step in ((-1, 5), (0, 1), (0, 5), (1, 1)):  # from fine to round
+            up, down = 10 ** np.maximum(power + shift, 0), 10 ** np.maximum(-power - shift, 0)
+            cut = np.floor(middle * down / up / step + 0.5) * step * up / down
+            # A float32 1.8 lies just beside 1.8, and a cut between the two would mislead.
+            single = cut.astype(np.float32)
+            is_clear = (low < cut) & (cut < high) & (single != low) & (single != high)
+            best = np.where(is_clear | (cut == high), cut, best)
+    return best + 0.0
