@@ -6,12 +6,22 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from evohull.errors import EvohullError as EvohullError
     from evohull.estimators.chmogp import CHMOGPClassifier as CHMOGPClassifier
+    from evohull.estimators.hull import HullClassifier as HullClassifier
+    from evohull.estimators.model_file import load as load
+    from evohull.estimators.mogaec import MOGAECClassifier as MOGAECClassifier
+    from evohull.estimators.score_hull import ScoreHull as ScoreHull
+    from evohull.estimators.selector import EnsembleSelector as EnsembleSelector
     from evohull.rules.rule import Rule as Rule
 
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
     "CHMOGPClassifier": "estimators.chmogp",
     "EvohullError": "errors",
+    "EnsembleSelector": "estimators.selector",
+    "HullClassifier": "estimators.hull",
+    "MOGAECClassifier": "estimators.mogaec",
+    "load": "estimators.model_file",
+    "ScoreHull": "estimators.score_hull",
     "Rule": "rules.rule",
 }
 __all__ = list(_HOMES)

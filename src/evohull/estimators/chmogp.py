@@ -1,15 +1,16 @@
 """CH-MOGP and its seven rivals, as published."""
 
 from collections.abc import Sequence
-from numbers import Integral, Real
+from numbers import Integral
 from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from evohull.arrays import Floats, TableLike
+from evohull.arrays import Floats, Ints, TableLike
 from evohull.errors import EvohullError
+from evohull.estimators.base import RATE, RUN_CONSTRAINTS
 from evohull.estimators.rule_classifier import RuleClassifier
 from evohull.roc.hull import front
 from evohull.roc.rates import Source
@@ -18,17 +19,16 @@ from evohull.rules.evaluate import Evaluator
 from evohull.rules.menu import Menu, Score, outcomes_of
 from evohull.rules.rule import Rule
 from evohull.rules.simplify import simplify
+from evohull.search import trees
 from evohull.search.algorithms import ALGORITHMS, SCHEMES, Parts, SelectionFunction
-from evohull.search.decoding import decode
+from evohull.search.decoding import decode, rates_on
 from evohull.search.evolution import Evolution, Settings
 from evohull.search.indicators import INDICATORS
 from evohull.search.pacing import Pace
 from evohull.search.selection import SORTS
 from evohull.search.trees import MAX_DEPTH, MAX_NODES, Limits
-from evohull.table.labels import Label
+from evohull.table.labels import Label, Labels
 from evohull.table.sample import Sample
-
-_RATE = [Interval(Real, 0, 1, closed="both")]
 
 
 class CHMOGPClassifier(RuleClassifier):
@@ -52,7 +52,7 @@ class CHMOGPClassifier(RuleClassifier):
     max_tests
         The most tests in a rule. The paper limits only depth.
     checkpoints
-        Evaluation counts at which to keep the population, for `staged_populations`.
+        Evaluation counts at which to keep the population, for `staged_rates`.
     max_time
         Seconds after which to stop with the best found so far. Ctrl-C does the same.
     warm_start
@@ -66,6 +66,7 @@ class CHMOGPClassifier(RuleClassifier):
         By `evaluations`: the training `area`, and the points that are `distinct` and `on_hull`.
     """
 
+    _saved_as = "CHMOGPClassifier"
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "algorithm": [StrOptions(set(ALGORITHMS)), callable],
         "sort": [StrOptions(set(SORTS)), None],
@@ -74,18 +75,16 @@ class CHMOGPClassifier(RuleClassifier):
         "population_size": [Interval(Integral, 2, 10_000, closed="both")],
         "max_evaluations": [Interval(Integral, 1, None, closed="left")],
         "max_tests": [Interval(Integral, 1, None, closed="left"), None],
-        "crossover_rate": _RATE,
-        "mutation_rate": _RATE,
-        "shifting_rate": _RATE,
-        "splitting_rate": _RATE,
+        "crossover_rate": RATE,
+        "mutation_rate": RATE,
+        "shifting_rate": RATE,
+        "splitting_rate": RATE,
         "tournament_size": [Interval(Integral, 1, 10_000, closed="both")],
         "initial_depth": [Interval(Integral, 1, 8, closed="both")],
         "max_depth": [Interval(Integral, 1, MAX_DEPTH, closed="both")],
         "checkpoints": ["array-like"],
-        "max_time": [Interval(Real, 0, None, closed="neither"), None],
         "warm_start": ["boolean"],
-        "verbose": ["verbose"],
-        "random_state": ["random_state"],
+        **RUN_CONSTRAINTS,
     }
 
     def __init__(
@@ -150,18 +149,34 @@ class CHMOGPClassifier(RuleClassifier):
     @property
     def population_(self) -> list[Rule]:
         check_is_fitted(self, "_evolution")
-        members = self._evolution.members(), self._evolution.rates()
-        return [rule.simplify() for rule in self._rules_of(*members)]
+        origin, evolution = self.menu_.rules[0].evidence[0], self._evolution
+        return [
+            self._rule(simplify(decode(tree, evolution.catalogue)), [origin.at(*point)])
+            for tree, point in zip(evolution.members(), evolution.rates().tolist(), strict=True)
+        ]
 
     @property
     def history_(self) -> dict[str, Floats]:
         check_is_fitted(self, "_evolution")
         return self._evolution.history()
 
-    def staged_populations(self) -> dict[int, list[Rule]]:
-        """The population, not simplified, at each checkpoint and at the end of the budget."""
-        check_is_fitted(self, "_evolution")
-        return {stop: self._rules_of(*stage) for stop, stage in self._evolution.stages.items()}
+    def staged_rates(self, X: TableLike, y: Any) -> dict[int, tuple[Floats, Floats, Ints]]:
+        """For each checkpoint and the budget's end, three things about each member.
+
+        They are its (FPR, TPR) on the training rows, the same on these rows, and its number of
+        tests before simplifying.
+        """
+        table = self._scoring_table(X)
+        is_positive = Labels.of(y, table.n_rows).positives(*self._labels)
+        stages = self._evolution.stages
+        forest = np.concatenate([members for members, _ in stages.values()])
+        measured = np.split(
+            rates_on(forest, self._evolution.catalogue, table, is_positive), len(stages)
+        )
+        return {
+            stop: (training, testing, trees.sizes(members))
+            for (stop, (members, training)), testing in zip(stages.items(), measured, strict=True)
+        }
 
     def _evolution_for(self, sample: Sample) -> Evolution:
         preset = ALGORITHMS[self.algorithm if isinstance(self.algorithm, str) else "ch-mogp"]
@@ -184,13 +199,6 @@ class CHMOGPClassifier(RuleClassifier):
             )
         return earlier
 
-    def _rules_of(self, members: list[Any], rates: Floats) -> list[Rule]:
-        template = self.menu_.rules[0].evidence[0]
-        return [
-            self._rule(decode(tree, self._evolution.catalogue), [template.at(fpr, tpr)])
-            for tree, (fpr, tpr) in zip(members, rates.tolist(), strict=True)
-        ]
-
     def _menu(self, sample: Sample) -> Menu:
         members, rates = self._evolution.members(), self._evolution.rates()
         outcomes = outcomes_of(sample, Source.TRAINING)
@@ -211,5 +219,4 @@ class CHMOGPClassifier(RuleClassifier):
             for condition, point in found.items()
         ]
         rules.sort(key=lambda rule: rule.n_tests)
-        kinds = {column.name: column.kind for column in sample.table.columns()}
-        return Menu(tuple(rules), Score.of_hull(rules), kinds)
+        return Menu(tuple(rules), Score.of_hull(rules))

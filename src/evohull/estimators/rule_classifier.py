@@ -3,12 +3,15 @@
 from collections.abc import Iterable
 from typing import Any, Self
 
+import narwhals as nw
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import AnyArray, Floats, TableLike
 from evohull.estimators.base import TableClassifier
+from evohull.estimators.menu_record import record_of
+from evohull.estimators.schema import ModelFile, RulesRecord
 from evohull.roc.choice import Goal
 from evohull.roc.rates import Rates
 from evohull.rules.conditions import Condition
@@ -90,6 +93,30 @@ class RuleClassifier(TableClassifier):
         labels: AnyArray = self.classes_[likelier]
         return labels
 
+    def menu_frame(self, backend: str = "pandas") -> Any:
+        """Every rule on offer with its rates, as a pandas, Polars or PyArrow table."""
+        check_is_fitted(self)
+        corners, rules = self.rules_, self.menu_.rules[2:] or self.menu_.rules
+        rows = [{"on_hull": rule in corners, **rule.summary()} for rule in rules]
+        rows.sort(key=lambda row: (row["fpr"], row["recall"]))
+        return nw.from_dicts(rows, backend=backend).to_native()  # type: ignore[arg-type]
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        bundle: dict[str, str] = super()._repr_mimebundle_(**options)
+        if self.__sklearn_is_fitted__():
+            bundle["text/html"] = self.menu_._repr_html_()
+        return bundle
+
+    def _model_record(self) -> RulesRecord:
+        return record_of(self.menu_)
+
+    @classmethod
+    def _restored(cls, record: ModelFile, menu: Menu | None) -> Self:
+        model = super()._restored(record, menu)
+        assert menu is not None
+        model.menu_ = menu
+        return model
+
     def _training_sample(self, X: TableLike, y: Any, sample_weight: Any) -> Sample:
         table, labels = self._training_data(X, y)
         weights = row_weights(sample_weight, table.n_rows)
@@ -98,7 +125,7 @@ class RuleClassifier(TableClassifier):
 
     def _rule(self, condition: Condition, evidence: Iterable[Rates]) -> Rule:
         negative, positive = self._labels
-        return Rule(condition, positive, negative, tuple(evidence), self._names)
+        return Rule(condition, positive, negative, tuple(evidence), self._kinds)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "menu_")

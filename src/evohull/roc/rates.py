@@ -1,5 +1,6 @@
 """A classifier's two rates, the rows they came from, and how sure they are."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import StrEnum
 from math import sqrt
@@ -48,6 +49,18 @@ class Rates:
     def tpr_interval(self, confidence: float = 0.95) -> tuple[float, float]:
         return wilson_interval(self.tpr, self.positives, confidence)
 
+    def summary(self) -> dict[str, float | str]:
+        """The figures by name, with 95% intervals."""
+        ends = "fpr_low", "fpr_high", "recall_low", "recall_high"
+        return {
+            "fpr": self.fpr,
+            "recall": self.tpr,
+            **dict(zip(ends, (*self.fpr_interval(), *self.tpr_interval()), strict=True)),
+            "precision": self.precision,
+            "alert_rate": self.alert_rate,
+            "source": str(self.source),
+        }
+
     def __str__(self) -> str:
         return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.source})"
 
@@ -82,6 +95,11 @@ class Outcomes:
     def rates(self, fpr: float, tpr: float) -> Rates:
         """A pair of rates, with these rows as the evidence for them."""
         return self._origin.at(fpr, tpr)
+
+
+def points_of(rates: Iterable[Rates]) -> Floats:
+    """A row of (FPR, TPR) for each."""
+    return np.array([(point.fpr, point.tpr) for point in rates]).reshape(-1, 2)
 
 
 def wilson_interval(rate: float, n: float, confidence: float = 0.95) -> tuple[float, float]:

@@ -1,8 +1,9 @@
 """What a fit leaves behind: rules to choose from, and a score made of them."""
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from html import escape
 from typing import Any
 
 import numpy as np
@@ -11,7 +12,7 @@ from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
 from evohull.roc.choice import Goal, best_mix, best_point, mixed
 from evohull.roc.hull import front, hull
-from evohull.roc.rates import Outcomes, Rates, Source
+from evohull.roc.rates import Outcomes, Rates, Source, points_of
 from evohull.rules.conditions import Condition, Lottery, if_else
 from evohull.rules.evaluate import Evaluator
 from evohull.rules.rule import Rule
@@ -31,7 +32,7 @@ class Score:
     @classmethod
     def of_hull(cls, rules: Sequence[Rule]) -> "Score":
         """Give each stretch of the hull its own smoothed odds, as if the rules were nested."""
-        corners = [rules[place] for place in hull(*_points([rule.rates for rule in rules]))]
+        corners = [rules[place] for place in hull(*points_of([rule.rates for rule in rules]).T)]
         known = rules[0].rates
         run, rise = np.diff([(0, 0), *((rule.fpr, rule.tpr) for rule in corners), (1, 1)], axis=0).T
         # Smoothing by a share of the rows, not a count, keeps weights and copies equivalent.
@@ -55,13 +56,17 @@ class Menu:
 
     rules: tuple[Rule, ...]  # fewest tests first, starting with NEVER and ALWAYS
     score: Score
-    kinds: dict[str, Kind]  # of all the fitted columns, in order
     baselines: tuple[Condition, ...] = ()  # the user's own rules, which are among `rules`
+
+    @property
+    def kinds(self) -> Mapping[str, Kind]:
+        """Of all the fitted columns, in order."""
+        return self.rules[0].kinds
 
     def hull(self, max_tests: int | None = None) -> list[Rule]:
         """The corners of the hull by rising FPR, and any baseline that none of them matches."""
         rules = self._within(max_tests)
-        corners = [rules[place] for place in hull(*_points([rule.rates for rule in rules]))]
+        corners = [rules[place] for place in hull(*points_of([rule.rates for rule in rules]).T)]
         corners += [
             rule
             for rule in rules
@@ -117,6 +122,28 @@ class Menu:
         )
         return replace(self, rules=tuple(rules))
 
+    def tested(
+        self, rules: Sequence[Rule], X: TableLike, y: Any, sample_weight: Any = None
+    ) -> list[Rule]:
+        """`rules`, each with its rates on these rows as `held_out`."""
+        measured = zip(rules, self.measure(rules, X, y, sample_weight), strict=True)
+        return [replace(rule, held_out=rates) for rule, rates in measured]
+
+    def tested_on(self, X: TableLike, y: Any, sample_weight: Any = None) -> "Menu":
+        """The same rules and the same choices, with rates on held-out rows to show beside them."""
+        return replace(self, rules=tuple(self.tested(self.rules, X, y, sample_weight)))
+
+    def _repr_html_(self) -> str:
+        rows = "".join(
+            f"<tr><td>{rule.fpr:.1%}</td><td>{rule.tpr:.1%}</td><td>{rule.n_tests}</td>"
+            f"<td><pre style='text-align:left'>{escape(str(rule))}</pre></td></tr>"
+            for rule in self.hull()
+        )
+        return (
+            f"<table><caption>The hull; rates: {self.rules[0].rates.source}</caption>"
+            f"<tr><th>FPR</th><th>Recall</th><th>Tests</th><th>Rule</th></tr>{rows}</table>"
+        )
+
     def _within(self, max_tests: int | None) -> list[Rule]:
         if max_tests is not None and max_tests < 1:
             raise EvohullError(f"max_tests must be 1 or more, not {max_tests}.")
@@ -125,10 +152,6 @@ class Menu:
 
 def outcomes_of(sample: Sample, source: Source) -> Outcomes:
     return Outcomes(sample.is_positive, sample.weights, source, sample.evidence)
-
-
-def _points(rates: Sequence[Rates]) -> tuple[list[float], list[float]]:
-    return [point.fpr for point in rates], [point.tpr for point in rates]
 
 
 def _fitted_evidence(rule: Rule) -> list[Rates]:
@@ -144,7 +167,7 @@ def _guaranteed(rules: list[Rule], goal: Goal, confidence: float) -> Rule:
     from evohull.roc.guarantee import guaranteed_point  # SciPy takes a while to load
 
     # Fewer candidates make tighter bounds. The shortlist must not look at the calibration rows.
-    places = front(*_points([_fitted_evidence(rule)[-1] for rule in rules]))
+    places = front(*points_of([_fitted_evidence(rule)[-1] for rule in rules]).T)
     shortlist = [rules[place] for place in sorted({1, *places.tolist()})]
     return shortlist[guaranteed_point([rule.rates for rule in shortlist], goal, confidence)]
 
@@ -159,4 +182,7 @@ def _mix(rules: list[Rule], goal: Goal, id_column: str) -> Rule:
         first,
         condition=if_else(Lottery(id_column, share), second.condition, first.condition),
         evidence=tuple(mixed(ours, theirs, share) for ours, theirs in pairs),
+        held_out=first.held_out
+        and second.held_out
+        and mixed(first.held_out, second.held_out, share),
     )

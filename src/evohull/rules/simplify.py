@@ -75,7 +75,10 @@ class _Simplifier:
     def _reduce_chain(self, chain: AtLeast, possible: Possible) -> Condition:
         """A part of an AND matters only where the others hold; of an OR, where they fail."""
         parts = _merge_sets(list(dict.fromkeys(chain.parts)), chain.is_and)
-        for places in (range(len(parts)), reversed(range(len(parts)))):
+        tests = [place for place, part in enumerate(parts) if not isinstance(part, AtLeast | If)]
+        others = [place for place in range(len(parts)) if place not in tests]
+        # Tests are weighed against those on both sides. Then each other part is visited once.
+        for places in (tests[::-1], tests + others):
             remaining = possible
             for place in places:
                 parts[place] = self.reduce(parts[place], remaining)

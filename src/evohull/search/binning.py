@@ -29,6 +29,16 @@ class Bins:
     count: int  # of bins, missing aside; an unordered column's rare values share the last
     has_missing: bool
 
+    def codes_of(self, column: Column) -> Codes:
+        """For new rows. A value that was rare or unseen goes to the bin after the named ones."""
+        if self.column.kind.is_ordered:
+            codes = np.searchsorted(self.cuts, column.cells, side="right") + 1
+        else:
+            codes = np.full(len(column.cells), len(self.values) + 1)
+            for code, cell in enumerate(self.values, 1):
+                codes[column.cells == column.cell_of(self.column.value_of(cell))] = code
+        return np.where(np.isnan(column.cells), MISSING_BIN, codes).astype(np.uint8)
+
 
 def bin_sample(sample: Sample, n_bins: int) -> tuple[list[Bins], Codes]:
     """Each column's bins, and a row of bin codes for each column."""

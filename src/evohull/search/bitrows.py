@@ -36,7 +36,7 @@ class BitRows(NamedTuple):
         rows = bits[first_test:].reshape(-1, n_words)
         rows[0] = 0
         rows[1] = np.packbits(layout.rows != PADDING, bitorder="little").view("<u8")
-        up_to = np.empty((MAX_BINS + 2, n_words), dtype=np.uint64)
+        up_to = np.empty((MAX_BINS + 3, n_words), dtype=np.uint64)
         _fill_tests(rows, tests.pairs, tests.starts, codes, layout.rows, up_to)
         return cls(bits, layout.weights, n_words, first_row, first_test, layout.totals)
 

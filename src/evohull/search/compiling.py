@@ -20,7 +20,6 @@ from platformdirs import user_cache_path
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 _PACKAGE = Path(__file__).parent.parent
-_KERNEL_FOLDERS = ("search", "ensemble")
 # Without Numba's runtime there is no reference counting on array arguments, and no allocation.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
@@ -43,11 +42,12 @@ def inline(function: Function) -> Function:
 
 
 @cache
-def _cache_folder() -> Path:
+def _cache_folder(subpackage: str) -> Path:
+    """Kernels call helpers from their own subpackage and from this one."""
     # Each kind of machine gets its own folder, so that those sharing a home cannot mix their code.
     machine = numba.config.CPU_NAME or get_host_cpu_name(), numba.config.BOUNDSCHECK
     digest = hashlib.sha256(f"{numba.__version__} {machine}".encode())
-    for folder in _KERNEL_FOLDERS:
+    for folder in sorted({subpackage, "search"}):
         for source in sorted((_PACKAGE / folder).rglob("*.py")):
             digest.update(source.read_bytes())
     return Path(numba.config.CACHE_DIR or user_cache_path("evohull")) / digest.hexdigest()[:16]
@@ -61,16 +61,17 @@ def _announce() -> None:
 class _Locator(caching._CacheLocator):  # type: ignore[misc]
     def __init__(self, module: str) -> None:
         self._py_file = module
+        self._folder = _cache_folder(module.split(".")[1])
 
     @classmethod
     def from_function(cls, function: Callable[..., Any], _path: str) -> "_Locator":
         return cls(function.__module__)
 
     def get_cache_path(self) -> str:
-        return str(_cache_folder())
+        return str(self._folder)
 
     def get_source_stamp(self) -> str:
-        return _cache_folder().name
+        return self._folder.name
 
     def get_disambiguator(self) -> str:
         return self._py_file

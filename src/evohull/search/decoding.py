@@ -1,14 +1,44 @@
 """From the engine's trees to conditions."""
 
-from evohull.arrays import Ints
+import numpy as np
+
+from evohull.arrays import Flags, Floats, Ints
+from evohull.roc.rates import Outcomes, Source
 from evohull.rules.conditions import Condition, at_least, if_else
+from evohull.rules.evaluate import Evaluator
 from evohull.search import trees
+from evohull.search.binning import Bins
 from evohull.search.catalogue import Catalogue
+from evohull.search.lesson import Lesson
 from evohull.search.trees import AND, IF, NOT, OR
+from evohull.table.column import Column
+from evohull.table.table import Table
 
 
 def decode(tree: Ints, catalogue: Catalogue) -> Condition:
     return _decode(tree[: trees.length_of(tree[0])].tolist(), 0, catalogue, False)
+
+
+def rates_on(forest: Ints, catalogue: Catalogue, table: Table, is_positive: Flags) -> Floats:
+    """The FPR and TPR on new rows of each tree's condition."""
+    codes = np.array(
+        [b.codes_of(table.column(b.column.name, b.column.kind)) for b in catalogue.bins]
+    )
+    weights = np.ones(table.n_rows)
+    # The engine's tests come in exact opposites. A condition's do not where the new rows have a
+    # gap, or a number between the few that were seen, and the training rows had none.
+    if not all(map(_is_familiar, catalogue.bins, map(table.column, table.names))):
+        evaluator, outcomes = Evaluator(table), Outcomes(is_positive, weights, Source.HELD_OUT)
+        measured = (outcomes.measure(evaluator.holds(decode(tree, catalogue))) for tree in forest)
+        return np.array([(rates.fpr, rates.tpr) for rates in measured])
+    return Lesson(catalogue, codes, is_positive.astype(float), weights).rates(forest)
+
+
+def _is_familiar(bins: Bins, column: Column) -> bool:
+    is_missing = np.isnan(column.cells)
+    if bins.column.kind.is_ordered and len(bins.values):
+        return bool((np.isin(column.cells, bins.values) | is_missing & bins.has_missing).all())
+    return bins.has_missing or not is_missing.any()
 
 
 def _decode(nodes: list[int], at: int, catalogue: Catalogue, negated: bool) -> Condition:

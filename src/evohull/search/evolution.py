@@ -51,7 +51,7 @@ class Evolution:
         capacity = min(MAX_NODES, 6 * settings.limits.tests + 8)
         self._population = Population.empty(settings.size, capacity, seed)
         self._generator = np.random.default_rng(seed)
-        self.stages: dict[int, tuple[list[Ints], Floats]] = {}
+        self.stages: dict[int, tuple[Ints, Floats]] = {}
 
     def run(self, sample: Sample, stops: list[int], pace: Pace) -> None:
         """Evolve up to the last of `stops`, keeping the members and their rates at each."""
@@ -63,7 +63,13 @@ class Evolution:
         self._totals = np.array(rows.totals)
         settings = self.settings
         grammar = Grammar.within(settings.limits, settings.initial_depth)
-        arguments = self._method(), grammar, self.catalogue.tests, rows, Machine.on(rows)
+        arguments = (
+            self._method(),
+            grammar,
+            self.catalogue.tests,
+            rows,
+            Machine.on(rows, remembers=True),
+        )
 
         def advance(target: int) -> int:
             stop = min(stop for stop in stops if stop > self.n_evaluations)
@@ -87,9 +93,9 @@ class Evolution:
         """Evaluations of a tree met recently, whose counts were looked up."""
         return int(self._population.counters[RECALLED])
 
-    def members(self) -> list[Ints]:
+    def members(self) -> Ints:
         forest = self._population.forest
-        return [forest[slot, : trees.length_of(forest[slot, 0])].copy() for slot in self._slots]
+        return forest[self._slots, : trees.length_of(forest[self._slots, 0]).max()]
 
     def rates(self) -> Floats:
         """Each member's FPR and TPR."""

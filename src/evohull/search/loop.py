@@ -9,14 +9,17 @@ from evohull.search import decomposition, trees, variation
 from evohull.search.bitrows import BitRows
 from evohull.search.catalogue import Tests
 from evohull.search.compiling import inline, kernel
-from evohull.search.machine import Machine, errors_of
+from evohull.search.machine import Machine
 from evohull.search.random import new_state, uniform
+from evohull.search.scoring import score
 from evohull.search.selection import Ranking, Selection, same_point, survive, tournament
-from evohull.search.variation import Grammar
+from evohull.search.trees import MAX_NODES
+from evohull.search.variation import NOWHERE, Grammar
 
 # Under EXTERNAL the loop only breeds, and the caller picks the survivors.
 GENERATIONAL, STEADY_STATE, DECOMPOSITION, EXTERNAL = range(4)
 EVALUATED, RECALLED, SNAPSHOTS, NEXT_SNAPSHOT = range(4)
+_CROSSOVER, _MUTATION, _SHIFTING, _SPLITTING = range(4)
 _MAX_SNAPSHOTS = 400
 
 
@@ -73,19 +76,17 @@ def evolve(
         count = first + (size if is_founding or scheme in (GENERATIONAL, EXTERNAL) else 1)
         turn = counters[EVALUATED] % size
         for place in range(first, count):
-            child = ranking.order[place]
+            child = mother = ranking.order[place]
+            untouched = (0, 0)
             if is_founding:
                 variation.found(forest[child], child, grammar, tests, random)
             else:
-                mother = forest[_parent(turn, method, ranking, random)]
-                father = forest[_parent(turn, method, ranking, random)]
-                spaces = (forest[child], forest[-1])
-                _vary(spaces, mother, father, method, grammar, tests, rows, machine, random)
-            points[child, 0], points[child, 1], is_recalled = errors_of(
-                forest[child], rows, machine
-            )
+                mother = _parent(turn, method, ranking, random)
+                father = _parent(turn, method, ranking, random)
+                family = (forest[child], forest[mother], forest[father], forest[-1])
+                untouched = _vary(family, method, grammar, tests, rows, machine, random)
+            counters[RECALLED] += score(forest, points, child, mother, untouched, rows, machine)
             ideal[0], ideal[1] = min(ideal[0], points[child, 0]), min(ideal[1], points[child, 1])
-            counters[RECALLED] += is_recalled
         counters[EVALUATED] += count - first
         if scheme == DECOMPOSITION:
             if not is_founding:
@@ -104,30 +105,37 @@ def _parent(turn: int, method: Method, ranking: Ranking, random: Words) -> int:
 
 @inline
 def _vary(
-    spaces: tuple[Ints, Ints],
-    mother: Ints,
-    father: Ints,
+    family: tuple[Ints, Ints, Ints, Ints],
     method: Method,
     grammar: Grammar,
     tests: Tests,
     rows: BitRows,
     machine: Machine,
     random: Words,
-) -> None:
-    """Apply each operator at its own rate, leaving the child in the first of the two spaces."""
-    child, spare = spaces
-    crossover, mutation, shifting, splitting = method.rates
-    limits = grammar.limits
-    if not (uniform(random) < crossover and variation.cross(child, mother, father, limits, random)):
-        trees.copy_nodes(child, mother, trees.length_of(mother[0]))
-    if uniform(random) < mutation and variation.mutate(spare, child, grammar, tests, random):
-        trees.copy_nodes(child, spare, trees.length_of(spare[0]))
-    if uniform(random) < shifting:
-        variation.shift(child, tests, random)
-    if uniform(random) < splitting and variation.split(
-        spare, child, grammar, tests, rows, machine, random
-    ):
-        trees.copy_nodes(child, spare, trees.length_of(spare[0]))
+) -> tuple[int, int]:
+    """Apply each operator at its own rate. Returns how many nodes at each end are the mother's."""
+    child, mother, father, spare = family
+    head = tail = MAX_NODES
+    for operator in range(4):
+        at = NOWHERE
+        if uniform(random) < method.rates[operator]:
+            if operator == _CROSSOVER:
+                at = variation.cross(child, mother, father, grammar.limits, random)
+            elif operator == _MUTATION:
+                at = variation.mutate(spare, child, grammar, tests, random)
+            elif operator == _SHIFTING:
+                at = variation.shift(child, tests, random)
+            else:
+                at = variation.split(spare, child, grammar, tests, rows, machine, random)
+        if at == NOWHERE:
+            if operator == _CROSSOVER:
+                trees.copy_nodes(child, mother, trees.length_of(mother[0]))
+            continue
+        if operator in (_MUTATION, _SPLITTING):
+            trees.copy_nodes(child, spare, trees.length_of(spare[0]))
+        head = min(head, at)
+        tail = min(tail, trees.length_of(child[0]) - at - trees.length_of(child[at]))
+    return head, tail
 
 
 @inline

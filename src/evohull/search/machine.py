@@ -18,8 +18,7 @@ from evohull.search.vectors import BLOCK, count_ones, select_block
 
 _STACK_FLOOR = 3  # a step reads the top three entries, whatever its arity
 _COUNTERS = SCRATCH_TILES - MAX_ARITY - 1  # a vote's running counts use the tiles from here on
-_MEMO_BITS = 14
-_HASH_FACTORS = np.random.SeedSequence(0).generate_state(MAX_NODES, np.uint64) | np.uint64(1)
+MEMO_BITS = 14
 
 
 class Machine(NamedTuple):
@@ -32,30 +31,14 @@ class Machine(NamedTuple):
     memo: Floats  # recent trees: a hash, and the point
 
     @classmethod
-    def on(cls, rows: BitRows, worker: int = 0) -> "Machine":
+    def on(cls, rows: BitRows, worker: int = 0, remembers: bool = False) -> "Machine":
         return cls(
-            np.zeros((2 * MAX_NODES, 4), dtype=np.int64),
+            np.empty((MAX_NODES, 4), dtype=np.int64),
             np.zeros(SCRATCH_TILES, dtype=np.int64),
             worker * SCRATCH_TILES * min(TILE, rows.n_words),
             rows.first_row + worker * KEPT_ROWS * rows.n_words,
-            np.zeros((1 << _MEMO_BITS, 3)),
+            np.zeros((1 << MEMO_BITS if remembers else 0, 3)),
         )
-
-
-@inline
-def errors_of(tree: Ints, rows: BitRows, machine: Machine) -> tuple[float, float, bool]:
-    """The weight of the false positives and of the false negatives, and if they were recalled."""
-    digest = np.uint64(0)
-    for place in range(trees.length_of(tree[0])):
-        digest += np.uint64(tree[place]) * _HASH_FACTORS[place]
-    known = machine.memo[digest >> np.uint64(64 - _MEMO_BITS)]
-    check = float(np.int64(digest & np.uint64(2**52 - 1)) + 1)
-    is_recalled = known[0] == check
-    if not is_recalled:
-        n_steps, result = translate(tree, rows, machine, np.int64(0))
-        negatives, positives = run(n_steps, result, rows, machine)
-        known[0], known[1], known[2] = check, negatives, rows.totals[1] - positives
-    return known[1], known[2], is_recalled
 
 
 @inline

@@ -4,7 +4,9 @@ A node is one integer. Besides its own fields it holds its depth, and the length
 of its subtree, so a subtree is a slice and a size limit is checked without a walk.
 """
 
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
+
+import numpy as np
 
 from evohull.arrays import Ints
 from evohull.search.compiling import helper, inline
@@ -19,6 +21,8 @@ _OP, _ARITY, _DEPTH, _TESTS, _LENGTH = 24, 27, 33, 39, 51
 _ARGUMENT_MASK = (1 << _OP) - 1
 _SIZE_MASK = -1 << _TESTS
 
+Node = TypeVar("Node", int, Ints)
+
 
 class Limits(NamedTuple):
     tests: int
@@ -32,7 +36,7 @@ def make(op: int, arity: int, argument: int) -> int:
 
 
 @inline
-def argument_of(node: int) -> int:
+def argument_of(node: Node) -> Node:
     return node & _ARGUMENT_MASK
 
 
@@ -42,28 +46,39 @@ def with_argument(node: int, argument: int) -> int:
 
 
 @inline
-def op_of(node: int) -> int:
+def op_of(node: Node) -> Node:
     return node >> _OP & 7
 
 
 @inline
-def arity_of(node: int) -> int:
+def arity_of(node: Node) -> Node:
     return node >> _ARITY & 63
 
 
 @inline
-def depth_of(node: int) -> int:
+def depth_of(node: Node) -> Node:
     return node >> _DEPTH & 63
 
 
 @inline
-def tests_of(node: int) -> int:
+def tests_of(node: Node) -> Node:
     return node >> _TESTS & 4095
 
 
 @inline
-def length_of(node: int) -> int:
+def length_of(node: Node) -> Node:
     return node >> _LENGTH
+
+
+def sizes(forest: Ints) -> Ints:
+    """How many tests each tree has."""
+    return tests_of(forest[:, 0])
+
+
+def distinct(forest: Ints) -> Ints:
+    """Each tree once, with whatever lay beyond its end cleared."""
+    cleared = np.where(np.arange(forest.shape[1]) < length_of(forest[:, :1]), forest, 0)
+    return np.array(list({tree.tobytes(): tree for tree in cleared}.values()))
 
 
 @helper
@@ -88,6 +103,11 @@ def settle(tree: Ints, length: int) -> int:
 def copy_nodes(out: Ints, nodes: Ints, count: int) -> None:
     for place in range(count):
         out[place] = nodes[place]
+
+
+@helper
+def copy_tree(out: Ints, tree: Ints) -> None:
+    copy_nodes(out, tree, length_of(tree[0]))
 
 
 @inline

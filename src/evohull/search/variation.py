@@ -3,7 +3,8 @@
     Tree := IF Cond THEN Tree ELSE Tree | 0 | 1
     Cond := Cond AND Cond | Cond OR Cond | NOT Cond | test
 
-Each operator writes a child to `out`, and returns False if it found no change within the limits.
+Each operator writes a child to `out`, and returns the place of the subtree that it changed, or
+NOWHERE if it found no change within the limits.
 """
 
 from math import log
@@ -16,10 +17,12 @@ from evohull.search import trees
 from evohull.search.bitrows import BitRows
 from evohull.search.catalogue import ALWAYS, FIRST, LAST, NEVER, Tests
 from evohull.search.compiling import helper, inline
-from evohull.search.machine import Machine, row_of, run, translate, write_step
+from evohull.search.machine import Machine, row_of, run, write_step
 from evohull.search.random import below
+from evohull.search.scoring import translate_path
 from evohull.search.trees import AND, IF, LEAF, NOT, TEST, Limits
 
+NOWHERE = -1
 _ATTEMPTS = 8  # at finding a place that suits an operator
 _SPLIT_CANDIDATES = 4
 
@@ -94,34 +97,34 @@ def found(out: Ints, member: int, grammar: Grammar, tests: Tests, random: Words)
 
 
 @inline
-def cross(out: Ints, tree: Ints, mate: Ints, limits: Limits, random: Words) -> bool:
+def cross(out: Ints, tree: Ints, mate: Ints, limits: Limits, random: Words) -> int:
     """Swap a subtree for one of the same type from `mate`."""
     for _ in range(_ATTEMPTS):
         at, source = _any_place(tree, random), _any_place(mate, random)
         suits = _is_cond(tree[at]) == _is_cond(mate[source])
         suits &= trees.fits(out, tree, at, mate[source], limits)
         if suits and trees.splice(out, tree, at, mate[source:], limits):
-            return True
-    return False
+            return at
+    return NOWHERE
 
 
 @inline
-def mutate(out: Ints, tree: Ints, grammar: Grammar, tests: Tests, random: Words) -> bool:
+def mutate(out: Ints, tree: Ints, grammar: Grammar, tests: Tests, random: Words) -> int:
     """Regrow a subtree."""
     at = _any_place(tree, random)
     room = min(grammar.initial_depth, grammar.limits.depth - trees.depth_of(tree[at]))
     grow(_is_cond(tree[at]), below(random, room + 1), np.bool_(False), grammar, tests, random)
-    return trees.splice(out, tree, at, grammar.graft, grammar.limits)
+    return at if trees.splice(out, tree, at, grammar.graft, grammar.limits) else NOWHERE
 
 
 @inline
-def shift(tree: Ints, tests: Tests, random: Words) -> None:
+def shift(tree: Ints, tests: Tests, random: Words) -> int:
     """Move one threshold, in place."""
     at = place_of(TEST, tree, random)
-    if at >= 0:
-        tree[at] = trees.with_argument(
-            tree[at], shifted(trees.argument_of(tree[at]), tests, random)
-        )
+    if at != NOWHERE:
+        test = shifted(trees.argument_of(tree[at]), tests, random)
+        tree[at] = trees.with_argument(tree[at], test)
+    return at
 
 
 @inline
@@ -133,14 +136,14 @@ def split(
     rows: BitRows,
     machine: Machine,
     random: Words,
-) -> bool:
+) -> int:
     """Turn a leaf into the best of a few random tests, by information gain, with two leaves."""
     at, graft = place_of(LEAF, tree, random), grammar.graft
-    if trees.tests_of(tree[0]) >= grammar.limits.tests:
-        return False
-    negatives, positives = _reach(tree, at, rows, machine)
+    if at == NOWHERE or trees.tests_of(tree[0]) >= grammar.limits.tests:
+        return NOWHERE
+    negatives, positives = run(translate_path(tree, at, rows, machine), machine.kept, rows, machine)
     if negatives == 0 or positives == 0:
-        return False
+        return NOWHERE
     best, least_entropy = NEVER, np.inf
     for _ in range(_SPLIT_CANDIDATES):
         test = random_test(tests, random)
@@ -154,25 +157,7 @@ def split(
     graft[0], graft[1] = trees.make(IF, 3, 0), trees.make(TEST, 0, best)
     graft[2], graft[3] = trees.make(LEAF, 0, ALWAYS), trees.make(LEAF, 0, NEVER)
     trees.settle(graft, np.int64(4))
-    return trees.splice(out, tree, at, graft, grammar.limits)
-
-
-@inline
-def _reach(tree: Ints, leaf: int, rows: BitRows, machine: Machine) -> tuple[float, float]:
-    """Keep the rows that arrive at `leaf`, and weigh them."""
-    never, arriving = row_of(rows, NEVER), row_of(rows, ALWAYS)
-    write_step(machine.steps, 0, machine.kept, arriving, arriving, never)
-    place, n_steps = 0, np.int64(1)
-    while place != leaf:
-        n_steps, asked = translate(tree[place + 1 :], rows, machine, n_steps)
-        place += 1 + trees.length_of(tree[place + 1])
-        if leaf < place + trees.length_of(tree[place]):
-            write_step(machine.steps, n_steps, machine.kept, asked, machine.kept, never)
-        else:
-            write_step(machine.steps, n_steps, machine.kept, asked, never, machine.kept)
-            place += trees.length_of(tree[place])
-        n_steps += 1
-    return run(n_steps, machine.kept, rows, machine)
+    return at if trees.splice(out, tree, at, graft, grammar.limits) else NOWHERE
 
 
 @inline
@@ -186,16 +171,12 @@ def _entropy(negatives: float, positives: float) -> float:
 
 @helper
 def place_of(op: int, tree: Ints, random: Words) -> int:
-    """The place of a random node of kind `op`, or -1."""
-    count = 0
-    for place in range(trees.length_of(tree[0])):
-        count += trees.op_of(tree[place]) == op
-    to_pass = below(random, count)
-    for place in range(trees.length_of(tree[0])):
-        to_pass -= trees.op_of(tree[place]) == op
-        if to_pass < 0:
+    """The place of a random node of kind `op`, if there is one."""
+    for _ in range(8 * _ATTEMPTS):
+        place = _any_place(tree, random)
+        if trees.op_of(tree[place]) == op:
             return place
-    return -1
+    return NOWHERE
 
 
 @inline

@@ -29,6 +29,9 @@ class Kind(StrEnum):
     def is_ordered(self) -> bool:
         return self in (Kind.NUMBER, Kind.DATE)
 
+    def compares_with(self, other: "Kind") -> bool:
+        return self is other or not {self, other} & {Kind.TEXT, Kind.DATE}
+
 
 @dataclass(frozen=True, eq=False)
 class Column:

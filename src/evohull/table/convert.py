@@ -1,7 +1,6 @@
 """A NumPy vector or a data frame's series, turned into a `Column`."""
 
 import re
-from collections.abc import Hashable
 from dataclasses import replace
 from typing import Any
 
@@ -29,7 +28,7 @@ def column_from_array(name: str, vector: AnyArray, wanted: Kind | None = None) -
         case "U" | "S":
             return _from_strings(name, vector.astype(str), wanted)
         case "O" | "T":
-            return _from_objects(name, vector.tolist())
+            return column_from_objects(name, vector.tolist())
         case "c":
             raise EvohullError(f"Complex data not supported, as in column {name!r}.")
     raise _unusable(name, vector.dtype)
@@ -57,18 +56,20 @@ def _from_categories(name: str, series: nw.Series[Any]) -> Column:
         codes, values = series.to_native().factorize()
         return Column.from_codes(name, codes, values.tolist())
     if series.dtype not in (nw.String, nw.Categorical, nw.Enum):
-        return _from_objects(name, series.to_list())
+        return column_from_objects(name, series.to_list())
     texts = series.cast(nw.String)
     levels = texts.drop_nulls().unique().to_list()
     places = texts.replace_strict(levels, range(len(levels)), default=-1, return_dtype=nw.Int64)
     return Column.from_codes(name, places.fill_null(-1).to_numpy(), levels)
 
 
-def _from_objects(name: str, cells: list[object]) -> Column:
+def column_from_objects(name: str, cells: list[object]) -> Column:
     places: dict[object, int] = {}
-    keys = (cell if isinstance(cell, Hashable) else str(cell) for cell in cells)
-    codes = np.array([places.setdefault(key, len(places)) for key in keys], dtype=np.int64)
-    return Column.from_codes(name, codes, list(places))
+    try:
+        codes = [places.setdefault(cell, len(places)) for cell in cells]
+    except TypeError:
+        raise _unusable(name, "object, with lists or dictionaries in it") from None
+    return Column.from_codes(name, np.array(codes, dtype=np.int64), list(places))
 
 
 def _from_strings(name: str, vector: AnyArray, wanted: Kind | None) -> Column:

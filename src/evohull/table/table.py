@@ -13,8 +13,6 @@ from evohull.errors import EvohullError, suggestion
 from evohull.table.column import Column, Kind
 from evohull.table.convert import column_from_array, column_from_series
 
-_NUMERIC = {Kind.NUMBER, Kind.CODE, Kind.BOOLEAN}
-
 
 class Table:
     """Columns by name. A rule over three of a thousand columns pays for three."""
@@ -64,7 +62,7 @@ class Table:
         if name not in self._converted:
             self._converted[name] = self._convert(self._places[name], kind)
         column = self._converted[name]
-        if kind is None or kind is column.kind or {kind, column.kind} <= _NUMERIC:
+        if kind is None or kind.compares_with(column.kind):
             return column
         present = column.cells[~np.isnan(column.cells)]
         if len(present):

@@ -1,0 +1,3 @@
+from evohull.cli import main
+
+main()

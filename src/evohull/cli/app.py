@@ -1,0 +1,174 @@
+"""The commands and their own options."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Exit, Option, Typer
+
+from evohull.cli.options import Choosing, Reading, Roles, Steering, with_groups
+
+app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+Data = Annotated[
+    Path, Argument(metavar="DATA", help="CSV, TSV, Parquet, Excel or ARFF; - for standard input.")
+]
+Model = Annotated[Path, Argument(metavar="MODEL", help="A file from `fit -o`.")]
+Output = Annotated[
+    Path | None, Option("--output", "-o", help="Write here, not to standard output.")
+]
+Report = Annotated[Path | None, Option(help="Write an HTML report here.")]
+Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
+Dialect = Annotated[
+    str, Option(help="Of SQL: duckdb, sqlite, postgres, mysql, bigquery, snowflake or spark.")
+]
+
+
+class Format(StrEnum):
+    SQL = "sql"
+    PYTHON = "python"
+    TEXT = "text"
+
+
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        from importlib.metadata import version
+
+        print(f"evohull {version('evohull')}")
+        raise Exit
+
+
+@app.callback()
+def _main(
+    version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True)] = False,
+) -> None:
+    """Fit once, and pick a small, readable rule for any budget or cost."""
+
+
+@app.command()
+def demo(
+    report: Report = None,
+    save_data: Annotated[Path | None, Option(help="Only write the data here, as CSV.")] = None,
+) -> None:
+    """Fit rules to the breast cancer data that scikit-learn ships."""
+    from evohull.cli.demo import run
+
+    run(report, save_data)
+
+
+@app.command()
+@with_groups
+def fit(
+    data: Data,
+    roles: Roles,
+    steering: Steering,
+    reading: Reading,
+    output: Annotated[Path | None, Option("--output", "-o", help="Save the model here.")] = None,
+    report: Report = None,
+    dialect: Dialect = "duckdb",
+    test_share: Annotated[float, Option(help="Rows held out to report on.", min=0, max=0.9)] = 0.25,
+    calibration_share: Annotated[
+        float, Option(help="Rows held out to choose by, as --confidence needs.", min=0, max=0.9)
+    ] = 0,
+    as_json: Json = False,
+) -> None:
+    """Learn a menu of rules from labelled rows, or an ensemble for more than two classes."""
+    from evohull.cli.fit import Outputs, run
+
+    outputs = Outputs(output, report, dialect, as_json)
+    run(data, roles, steering, reading, (test_share, calibration_share), outputs)
+
+
+@app.command()
+@with_groups
+def show(model: Model, choosing: Choosing, reading: Reading, as_json: Json = False) -> None:
+    """Print a model's menu, or the rule for a budget or cost."""
+    from evohull.cli.show import run
+
+    run(model, choosing, reading, as_json)
+
+
+@app.command()
+@with_groups
+def predict(
+    model: Model,
+    data: Data,
+    choosing: Choosing,
+    reading: Reading,
+    output: Output = None,
+    id_column: Annotated[str | None, Option("--id", help="A column to carry through.")] = None,
+    score: Annotated[
+        bool, Option("--score", help="Add the chance of the positive or predicted class.")
+    ] = False,
+    explain: Annotated[
+        bool, Option("--explain", help="Add the tests that decided each row.")
+    ] = False,
+    as_json: Annotated[bool, Option("--json", help="Write a JSON object on each line.")] = False,
+) -> None:
+    """Label each row, in order, as CSV; or as Parquet to a .parquet file."""
+    from evohull.cli.predict import Extras, run
+
+    run(model, data, choosing, reading, Extras(id_column, score, explain), output, as_json)
+
+
+@app.command()
+@with_groups
+def evaluate(
+    model: Model,
+    data: Data,
+    choosing: Choosing,
+    reading: Reading,
+    target: Annotated[str | None, Option(help="The labels, if not named as in training.")] = None,
+    weight: Annotated[str | None, Option(help="A column of row weights.")] = None,
+    report: Report = None,
+    dialect: Dialect = "duckdb",
+    current_rule: Annotated[
+        str | None, Option(help="Your rule, or @FILE, for the report to compare with.")
+    ] = None,
+    as_json: Json = False,
+) -> None:
+    """Measure a model on labelled rows that it has not seen."""
+    from evohull.cli.evaluate import Request, run
+
+    run(
+        model,
+        data,
+        choosing,
+        reading,
+        Request(target, weight, report, dialect, current_rule, as_json),
+    )
+
+
+@app.command()
+@with_groups
+def export(
+    model: Model,
+    choosing: Choosing,
+    reading: Reading,
+    form: Annotated[Format, Option("--format")] = Format.SQL,
+    dialect: Dialect = "duckdb",
+    output: Output = None,
+    as_json: Json = False,
+) -> None:
+    """Write the chosen rule as SQL, a Python function or text."""
+    from evohull.cli.export import run
+
+    run(model, choosing, reading, form, dialect, output, as_json)
+
+
+@app.command()
+def study(
+    source: Annotated[str, Argument(metavar="STUDY", help="A TOML file, ch-mogp or mogaec.")],
+    output: Annotated[Path, Option("--output", "-o", help="A folder; it resumes.")] = Path("study"),
+    data: Annotated[
+        Path | None, Option(help="A folder of data sets, not to download them.")
+    ] = None,
+    quick: Annotated[bool, Option("--quick", help="A few minutes' worth.")] = False,
+    repeats: Annotated[int | None, Option(help="In place of the study's.", min=1)] = None,
+    jobs: Annotated[int, Option(help="Local processes; -1 for all cores.")] = -1,
+    scheduler: Annotated[str | None, Option(help="A Dask scheduler's address.")] = None,
+) -> None:
+    """Compare methods on data sets, under the papers' protocol or your own."""
+    from evohull.cli.study import run
+
+    run(source, output, data, quick, repeats, jobs, scheduler)

@@ -1,0 +1,50 @@
+"""`evohull evaluate`."""
+
+from pathlib import Path
+from typing import NamedTuple
+
+from evohull.cli.chosen import Chosen
+from evohull.cli.inputs import Labelled, read_labelled, rule_text
+from evohull.cli.options import Choosing, Reading
+from evohull.cli.output import check_outputs, note
+from evohull.cli.show import print_chosen
+from evohull.errors import EvohullError
+from evohull.saving import write_text
+
+
+class Request(NamedTuple):
+    target: str | None
+    weight: str | None
+    report: Path | None
+    dialect: str
+    current_rule: str | None
+    as_json: bool
+
+
+def run(model: Path, data: Path, choosing: Choosing, reading: Reading, request: Request) -> None:
+    rule_file = Path((request.current_rule or "").removeprefix("@")[:200])
+    check_outputs([request.report], [model, data, choosing.calibrate, rule_file])
+    chosen = Chosen(model, choosing, reading, request.target)
+    if chosen.menu is None and (request.weight or request.current_rule):
+        raise EvohullError("--weight and --current-rule apply to rules, not to ensembles.")
+    rows = read_labelled(
+        data, reading, chosen.record, request.target, request.weight, choosing.mix_on
+    )
+    note(
+        f"The held-out rows are the {rows.table.n_rows:,} of {data}, taken to be new to the model."
+    )
+    if request.report:
+        write_text(request.report, _page(chosen, rows, data.name, request))
+        note(f"Wrote the report to {request.report}.")
+    print_chosen(chosen, choosing.max_tests, request.as_json, rows)
+
+
+def _page(chosen: Chosen, rows: Labelled, title: str, request: Request) -> str:
+    from evohull.report import ensemble_report, rule_report
+
+    if chosen.menu is None:
+        return ensemble_report(chosen.estimator, rows.table, rows.labels, title=title)
+    current = request.current_rule and rule_text(request.current_rule)
+    return rule_report(
+        chosen.estimator, *rows, current_rule=current, dialect=request.dialect, title=title
+    )

@@ -1,0 +1,93 @@
+"""Reading for the commands: files, their labels, and rules given as text."""
+
+from contextlib import AbstractContextManager
+from dataclasses import asdict
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from evohull.arrays import AnyArray, Floats
+from evohull.cli.options import Reading
+from evohull.errors import EvohullError, listing
+from evohull.estimators.schema import ModelFile
+from evohull.table.column import Column, Kind
+from evohull.table.files.data_file import DataFile, open_data
+from evohull.table.files.options import ReadOptions
+from evohull.table.labels import Label
+from evohull.table.table import Table
+
+
+class Labelled(NamedTuple):
+    table: Table
+    labels: AnyArray
+    weights: Floats | None
+
+    def take(self, rows: AnyArray) -> "Labelled":
+        weights = None if self.weights is None else self.weights[rows]
+        return Labelled(self.table.take(rows), self.labels[rows], weights)
+
+
+def open_file(
+    path: Path, reading: Reading, model: ModelFile | None = None
+) -> AbstractContextManager[DataFile]:
+    remembered = model.origin.missing if model and model.origin else ()
+    options = asdict(reading) | {"missing": (*remembered, *(reading.missing or ()))}
+    return open_data(path, ReadOptions(**options))
+
+
+def rule_text(given: str) -> str:
+    return Path(given[1:]).read_text(encoding="utf-8-sig") if given.startswith("@") else given
+
+
+def labels_of(column: Column) -> AnyArray:
+    """The labels as the file spells them: whole numbers, Booleans or text."""
+    if len(gaps := np.flatnonzero(np.isnan(column.cells))):
+        raise EvohullError(
+            f"Column {column.name!r} has no label in {len(gaps):,} rows, first in data row "
+            f"{gaps[0] + 1}. Fill them in, or remove those rows."
+        )
+    if column.kind is Kind.TEXT:
+        return np.array(column.levels)[column.cells.astype(np.int64)]
+    return column.cells.astype(bool if column.kind is Kind.BOOLEAN else np.int64)
+
+
+def find_label(spelled: str, classes: list[Label]) -> Label:
+    for key in (str, lambda label: str(label).casefold().removesuffix(".0")):
+        if len(alike := [label for label in classes if key(label) == key(spelled)]) == 1:
+            return alike[0]
+    raise EvohullError(f"The label {spelled!r} is not one of these: {listing(classes)}.")
+
+
+def read_labelled(
+    path: Path,
+    reading: Reading,
+    model: ModelFile,
+    target: str | None = None,
+    weight: str | None = None,
+    id_column: str | None = None,
+) -> Labelled:
+    """Rows for a fitted model, with its own labels and its own kinds of column."""
+    target = target or (model.origin and model.origin.target)
+    if not target:
+        raise EvohullError(
+            "This model was fitted in Python. Name the labels' column with --target."
+        )
+    with open_file(path, reading, model) as file:
+        table = file.table(({id_column: Kind.TEXT} if id_column else {}) | model.kinds)
+        spelled = labels_of(file.table({target: Kind.TEXT}).column(target))
+        weights = file.table({weight: Kind.NUMBER}).column(weight).cells if weight else None
+    if not table.n_rows:
+        raise EvohullError(f"{path} has no rows.")
+    spellings, places = np.unique(spelled, return_inverse=True)
+    labels = np.array([_model_label(spelling, model) for spelling in spellings.tolist()])
+    return Labelled(table, labels[places], weights)
+
+
+def _model_label(spelled: str, model: ModelFile) -> Label:
+    try:
+        return find_label(spelled, model.classes)
+    except EvohullError:
+        if model.origin and model.origin.rest:
+            return model.origin.rest
+        raise

@@ -1,0 +1,177 @@
+"""Groups of options that several commands share. Each group reaches its command as one value."""
+
+import codecs
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass, fields, is_dataclass
+from functools import partial, wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+from typer import BadParameter, Option
+
+_reading = partial(Option, rich_help_panel="Reading the data", show_default=False)
+_choosing = partial(Option, rich_help_panel="Choosing from the model", show_default=False)
+_roles = partial(Option, rich_help_panel="Columns", metavar="COLUMN", show_default=False)
+_steering = partial(Option, rich_help_panel="Steering the search", show_default=False)
+
+
+def with_groups(command: Callable[..., None]) -> Callable[..., None]:
+    """Show Typer each dataclass parameter of `command` as that class's fields."""
+    parameters = inspect.signature(command).parameters.values()
+    groups: dict[str, Any] = {
+        p.name: p.annotation for p in parameters if is_dataclass(p.annotation)
+    }
+
+    @wraps(command)
+    def expanded(**given: Any) -> None:
+        for name, group in groups.items():
+            given[name] = group(**{field.name: given.pop(field.name) for field in fields(group)})
+        command(**given)
+
+    flat = [
+        part.replace(kind=part.KEYWORD_ONLY)
+        for p in parameters
+        for part in (
+            inspect.signature(p.annotation).parameters.values() if p.name in groups else [p]
+        )
+    ]
+    expanded.__signature__ = inspect.Signature(flat)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {part.name: part.annotation for part in flat}
+    return expanded
+
+
+def _encoding(name: str) -> str:
+    try:
+        "".encode(name)
+    except LookupError:
+        raise BadParameter(f"{name!r} is not a text encoding.") from None
+    return codecs.lookup(name).name.removesuffix("-sig")
+
+
+def _separator(text: str | None) -> str | None:
+    mark = "\t" if text in ("tab", r"\t") else text
+    if mark is not None and (len(mark) != 1 or mark in '"\r\n'):
+        raise BadParameter("Give one character, or the word tab.")
+    return mark
+
+
+def _decimal(mark: str | None) -> str | None:
+    if mark not in (None, ".", ","):
+        raise BadParameter("Give . or ,")
+    return mark
+
+
+@dataclass(frozen=True)
+class Reading:
+    encoding: Annotated[
+        str, _reading(help="Of a text file, if not UTF-8: cp1252, utf-16, ...", callback=_encoding)
+    ] = "utf-8"
+    separator: Annotated[str | None, _reading(help="Between fields.", callback=_separator)] = None
+    decimal: Annotated[str | None, _reading(help="The decimal mark, . or ,", callback=_decimal)] = (
+        None
+    )
+    date_format: Annotated[str | None, _reading(help="Such as '%d/%m/%Y'.")] = None
+    missing: Annotated[
+        list[str] | None, _reading(help="A word that means missing. Repeatable.")
+    ] = None
+    skip_rows: Annotated[int | None, _reading(help="Rows above the header.", min=0)] = None
+    header: Annotated[
+        bool | None, _reading("--header/--no-header", help="Whether the columns are named.")
+    ] = None
+    sheet: Annotated[str | None, _reading(help="Of a workbook with several.")] = None
+
+
+@dataclass(frozen=True)
+class Choosing:
+    max_fpr: Annotated[
+        float | None, _choosing(help="The most negatives flagged, as a fraction.")
+    ] = None
+    min_recall: Annotated[float | None, _choosing(help="The fewest positives caught.")] = None
+    min_precision: Annotated[float | None, _choosing(help="The fewest flags that are right.")] = (
+        None
+    )
+    max_alert_rate: Annotated[float | None, _choosing(help="The most rows flagged.")] = None
+    cost_fp: Annotated[float | None, _choosing(help="What a false alarm costs.")] = None
+    cost_fn: Annotated[float | None, _choosing(help="What a miss costs.")] = None
+    prevalence: Annotated[
+        float | None, _choosing(help="The share of positives where it will run.")
+    ] = None
+    max_tests: Annotated[int | None, _choosing(help="The largest rule to consider.", min=1)] = None
+    rule: Annotated[int | None, _choosing(help="A rule by its number in `show`.", min=1)] = None
+    calibrate: Annotated[
+        Path | None, _choosing(help="Choose by these labelled rows, new to the model.")
+    ] = None
+    confidence: Annotated[
+        float | None, _choosing(help="Guarantee the budget. Needs calibration rows.")
+    ] = None
+    mix_on: Annotated[
+        str | None, _choosing(help="Mix two rules by this id column, to spend the budget.")
+    ] = None
+    max_members: Annotated[
+        int | None, _choosing(help="The largest ensemble to consider.", min=1)
+    ] = None
+
+
+@dataclass(frozen=True)
+class Roles:
+    target: Annotated[str, _roles(help="The labels: a name, or a position from 1.")]
+    positive: Annotated[
+        str | None, _roles(help="The label to flag, against all others.", metavar="LABEL")
+    ] = None
+    ignore: Annotated[list[str] | None, _roles(help="Leave it out. Repeatable.")] = None
+    category: Annotated[list[str] | None, _roles(help="Read it as categories. Repeatable.")] = None
+    number: Annotated[list[str] | None, _roles(help="Read it as numbers. Repeatable.")] = None
+    weight: Annotated[str | None, _roles(help="Row weights, such as money at stake.")] = None
+    group: Annotated[
+        str | None, _roles(help="Rows that share a value stay together in splits.")
+    ] = None
+    time: Annotated[str | None, _roles(help="Splits test on later rows.")] = None
+
+
+@dataclass(frozen=True)
+class Steering:
+    method: Annotated[
+        str | None,
+        _steering(
+            help="hull; ch-mogp or a rival; mogaec or pope-gp. By default hull for two classes, and mogaec for more."
+        ),
+    ] = None
+    max_tests: Annotated[int | None, _steering(help="The most tests in a rule; 16 by default.")] = (
+        None
+    )
+    teacher: Annotated[
+        bool | None,
+        _steering(
+            "--teacher/--no-teacher",
+            help="Learn from a stronger model where that helps, as by default.",
+        ),
+    ] = None
+    focus_max_fpr: Annotated[float | None, _steering(help="Search mostly up to this FPR.")] = None
+    focus_min_recall: Annotated[float | None, _steering(help="Search mostly from this recall.")] = (
+        None
+    )
+    increasing: Annotated[
+        list[str] | None,
+        _steering(help="A column in which higher may only mean riskier. Repeatable."),
+    ] = None
+    decreasing: Annotated[
+        list[str] | None,
+        _steering(help="A column in which lower may only mean riskier. Repeatable."),
+    ] = None
+    min_support: Annotated[
+        float | None, _steering(help="Rows, or a share, that each part of a rule must decide.")
+    ] = None
+    start_from: Annotated[
+        list[str] | None, _steering(help="Your current rule, or @FILE. Repeatable.")
+    ] = None
+    member: Annotated[str | None, _steering(help="Of an ensemble: knn, mlp or mixed.")] = None
+    max_members: Annotated[int | None, _steering(help="The largest ensemble; 19 by default.")] = (
+        None
+    )
+    population_size: Annotated[int | None, _steering(help="For the papers' methods.")] = None
+    generations: Annotated[int | None, _steering(help="The length of an ensemble's search.")] = None
+    max_evaluations: Annotated[int | None, _steering(help="The length of a rule search.")] = None
+    max_time: Annotated[float | None, _steering(help="Stop after this many seconds.")] = None
+    jobs: Annotated[int | None, _steering(help="Threads; all cores by default.")] = None
+    seed: Annotated[int, _steering(help="One seed gives one model.", min=0, max=2**32 - 1)] = 0

@@ -1,0 +1,40 @@
+"""`evohull study`."""
+
+import sys
+from dataclasses import replace
+from pathlib import Path
+
+from evohull.cli.output import columns, note, say
+from evohull.errors import EvohullError
+from evohull.study import read_study, run_study, write_outputs
+from evohull.study.tables import tables
+
+
+def run(
+    source: str,
+    output: Path,
+    data: Path | None,
+    quick: bool,
+    repeats: int | None,
+    jobs: int,
+    scheduler: str | None,
+) -> None:
+    study = read_study(source, quick)
+    study = replace(study, data=data or study.data, repeats=repeats or study.repeats)
+    if study.data and Path(study.data).resolve() in (
+        output.resolve(),
+        (output / "tables").resolve(),
+    ):
+        raise EvohullError("The results could replace data files. Give them a folder of their own.")
+    results = run_study(study, output, jobs, scheduler, verbose=sys.stderr.isatty())
+    page = write_outputs(results, output)
+    for grid in tables(results):
+        if grid.name in ("paper_hull", "honest_area", "accuracy"):
+            say(f"{grid.title}\n{columns(grid.rows, left=1)}\n")
+    note(f"All tables and plots are in {page}.")
+    if results.failures:
+        run, why = next(iter(results.failures.items()))
+        raise EvohullError(
+            f"{len(results.failures)} runs failed, and will be tried again next time. The first, "
+            f"{run.method} on {run.dataset}: {why.strip().splitlines()[-1]}"
+        )

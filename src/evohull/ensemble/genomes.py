@@ -1,0 +1,68 @@
+"""Level one's genomes, and the bit-string variation that both levels use."""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from evohull.arrays import Flags, Ints
+from evohull.ensemble.neighbours import MAX_K
+
+KNN, MLP, FOREIGN = range(3)
+_MUTATED_SHARE = 0.05  # of a subset's rows, at most, are swapped in or out by one mutation
+
+
+class Genomes(NamedTuple):
+    subsets: Flags  # the rows that each member learns from
+    kinds: Ints
+    ks: Ints  # odd; used by kNN members
+    seeds: Ints  # used by the others
+
+    @classmethod
+    def random(cls, count: int, n_rows: int, kinds: list[int], rng: np.random.Generator) -> Self:
+        densities = rng.uniform(0.1, 0.9, (count, 1))
+        subsets = never_empty(rng.random((count, n_rows), dtype=np.float32) < densities, rng)
+        ks = 1 + 2 * rng.integers((MAX_K + 1) // 2, size=count)
+        return cls(subsets, np.resize(kinds, count), ks, rng.integers(2**31, size=count))
+
+    def take(self, members: Ints | slice) -> "Genomes":
+        return Genomes(*(part[members] for part in self))  # type: ignore[arg-type]
+
+    def followed_by(self, others: "Genomes") -> "Genomes":
+        return Genomes(*map(np.concatenate, zip(self, others, strict=True)))
+
+    def offspring(
+        self, parents: Ints, rates: tuple[float, float], rng: np.random.Generator
+    ) -> Self:
+        """A child for each column of `parents`. It is of its mother's kind, with her k and seed."""
+        child = self.take(parents[0])
+        cross(child.subsets, self.subsets, parents[1], rates[0], rng)
+        never_empty(child.subsets, rng)
+        for mutant in np.flatnonzero(rng.random(len(child.ks)) < rates[1]):
+            _mutate_subset(child.subsets[mutant], rng)
+            child.ks[mutant] = min(max(child.ks[mutant] + 2 * rng.integers(-1, 2), 1), MAX_K)
+        never_empty(child.subsets, rng)
+        return type(self)(*child)
+
+
+def cross(
+    children: Flags, masks: Flags, fathers: Ints, rate: float, rng: np.random.Generator
+) -> None:
+    """One-point crossover: past a random cut, each child takes its father's bits."""
+    cuts = rng.integers(masks.shape[1], size=len(children))
+    crossed = np.flatnonzero(rng.random(len(children)) < rate)
+    for child, father, cut in np.c_[crossed, fathers[crossed], cuts[crossed]].tolist():
+        children[child, cut:] = masks[father, cut:]
+
+
+def never_empty(masks: Flags, rng: np.random.Generator) -> Flags:
+    empty = np.flatnonzero(~masks.any(axis=1))
+    masks[empty, rng.integers(masks.shape[1], size=len(empty))] = True
+    return masks
+
+
+def _mutate_subset(subset: Flags, rng: np.random.Generator) -> None:
+    """Drop some rows and add some, so that a small subset is not swamped by additions."""
+    stored = np.flatnonzero(subset)
+    n_dropped, n_added = rng.integers(2 + int(_MUTATED_SHARE * len(stored)), size=2)
+    subset[stored[rng.integers(len(stored), size=n_dropped)]] = False
+    subset[rng.integers(len(subset), size=n_added)] = True

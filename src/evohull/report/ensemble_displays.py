@@ -1,0 +1,66 @@
+"""Plots of an ensemble."""
+
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from evohull.arrays import TableLike
+from evohull.errors import EvohullError
+from evohull.report.display import Display, in_percent
+from evohull.report.rendering import MUTED, ORANGE, SERIES_COLOURS
+
+_HISTORY_LABELS = {
+    "class_accuracy": "Mean accuracy on the class's fitness rows",
+    "class_share": "Members most sensitive to the class",
+    "class_quota": "Places due to the class (Eq. 4)",
+    "accuracy": "Mean accuracy on the fitness rows",
+    "entropy": "Entropy on the fitness rows (Eq. 3)",
+}
+
+
+class FrontDisplay(Display):
+    """Accuracy against the number of members."""
+
+    def __init__(self, sizes: list[int], selecting: list[float], held_out: list[float]) -> None:
+        self.sizes, self.selecting, self.held_out = sizes, selecting, held_out
+
+    @classmethod
+    def from_estimator(
+        cls, model: Any, X: TableLike = None, y: Any = None, *, ax: Axes | None = None
+    ) -> Self:
+        sizes = [point.size for point in model.front_]
+        held_out = [] if X is None else [model.choose(max_members=n).score(X, y) for n in sizes]
+        return cls(sizes, [point.accuracy for point in model.front_], held_out).plot(ax)
+
+    def _draw(self, ax: Axes) -> None:
+        ax.plot(self.sizes, self.selecting, "o-", color=MUTED, label="Rows that selected it")
+        if self.held_out:
+            ax.plot(self.sizes, self.held_out, "o-", color=ORANGE, label="Held-out rows")
+        ax.set(xlabel="Members", ylabel="Accuracy")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.legend()
+        in_percent(ax, x=False)
+
+
+class EnsembleHistoryDisplay(Display):
+    """One entry of `history_` by generation, as in the MOGAEC paper's Figures 1 and 2."""
+
+    def __init__(self, values: Any, what: str, labels: list[str]) -> None:
+        self.values, self.what, self.labels = np.reshape(values, (len(values), -1)), what, labels
+
+    @classmethod
+    def from_estimator(
+        cls, model: Any, what: str = "class_accuracy", *, ax: Axes | None = None
+    ) -> Self:
+        if what not in _HISTORY_LABELS:
+            raise EvohullError(f"The history has {', '.join(_HISTORY_LABELS)}, not {what!r}.")
+        labels = list(map(str, model.classes_)) if what.startswith("class") else [model.strategy]
+        return cls(model.history_[what], what, labels).plot(ax)
+
+    def _draw(self, ax: Axes) -> None:
+        for series, label in zip(self.values.T, self.labels, strict=True):
+            ax.plot(series, color=SERIES_COLOURS[len(ax.lines) % len(SERIES_COLOURS)], label=label)
+        ax.set(xlabel="Generation", ylabel=_HISTORY_LABELS[self.what])
+        ax.legend()

@@ -1,0 +1,71 @@
+"""The look that pages and their plots share."""
+
+import io
+import re
+import warnings
+from contextlib import AbstractContextManager
+from typing import Any
+
+import matplotlib
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+INK, MUTED, FAINT = "#1c2530", "#66717e", "#c9d0d8"
+TEAL, ORANGE, VIOLET = "#0b7a75", "#d9622b", "#7a5cc0"
+SERIES_COLOURS = (
+    TEAL,
+    ORANGE,
+    VIOLET,
+    "#2f6fd0",
+    "#c23b7a",
+    "#8a9a1b",
+    "#d9a21b",
+    MUTED,
+    INK,
+    "#56b4c9",
+)
+
+_STYLE = {
+    "axes.edgecolor": FAINT,
+    "axes.grid": True,
+    "axes.axisbelow": True,
+    "axes.labelcolor": MUTED,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlesize": 10,
+    "font.size": 9.5,
+    "grid.color": "#edf0f3",
+    "legend.frameon": False,
+    "svg.fonttype": "none",
+    "svg.hashsalt": "evohull",
+    "text.color": INK,
+    "text.parse_math": False,
+    "xtick.color": MUTED,
+    "ytick.color": MUTED,
+}
+
+
+def styled() -> AbstractContextManager[None]:
+    return matplotlib.rc_context(_STYLE)  # type: ignore[arg-type]
+
+
+def as_svg(figure: Figure) -> str:
+    """An element for a page. Text stays text, so the browser's fonts draw it."""
+    text = io.StringIO()
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        figure.savefig(text, format="svg", transparent=True)
+    svg = text.getvalue()
+    return re.sub(r"<metadata>.*?</metadata>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+
+
+def render(template: str, **values: Any) -> str:
+    pages = Environment(
+        loader=PackageLoader("evohull.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    pages.filters["percent"] = lambda share: f"{share:.1%}"
+    return pages.get_template(template).render(**values)

@@ -1,0 +1,132 @@
+"""Plots of a menu of rules.
+
+Rules are always picked by what the model believes. Held-out rows only show how the picks do.
+"""
+
+from collections import Counter
+from typing import Any, Self
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
+
+from evohull.arrays import Floats, TableLike
+from evohull.report.display import Display, in_percent
+from evohull.report.rendering import FAINT, MUTED, ORANGE, TEAL
+from evohull.roc.cost import TRIVIAL, chosen_rates, costs
+from evohull.roc.hull import front
+from evohull.roc.rates import Rates, Source, points_of
+from evohull.rules.menu import Menu
+from evohull.rules.rule import Rule
+
+_COLOURS = {
+    Source.TRAINING: MUTED,
+    Source.ESTIMATE: TEAL,
+    Source.CALIBRATION: TEAL,
+    Source.HELD_OUT: ORANGE,
+}
+_MOST_COLUMNS = 12
+
+
+class MenuDisplay(Display):
+    def __init__(self, menu: Menu) -> None:
+        self.menu = menu
+
+    @classmethod
+    def from_estimator(
+        cls, model: Any, X: TableLike = None, y: Any = None, *, ax: Axes | None = None
+    ) -> Self:
+        """Plot a fitted rule model and, given rows that it has not seen, how it does on them."""
+        return cls(model.menu_ if X is None else model.menu_.tested_on(X, y)).plot(ax)
+
+
+def _series(
+    rules: list[Rule], with_training: bool = False
+) -> list[tuple[list[Rates], dict[str, Any]]]:
+    """The rules' rates from each set of rows, with the style to draw them in."""
+    views = ([rule.evidence[0]] * with_training + [rule.rates, rule.held_out] for rule in rules)
+    by_source = {s[0].source: list(s) for s in zip(*views, strict=True) if s[0]}
+    return [
+        (rates, {"color": _COLOURS[source], "label": source.capitalize()})
+        for source, rates in by_source.items()
+    ]  # type: ignore[misc]
+
+
+class HullDisplay(MenuDisplay):
+    """The hull's rules in ROC space."""
+
+    def _draw(self, ax: Axes) -> None:
+        ax.plot([0, 1], [0, 1], color=FAINT, linestyle=":")
+        for rates, style in _series(self.menu.hull(), with_training=True):
+            path = np.insert(TRIVIAL, 1, points_of(rates), axis=0)
+            width = 1 if rates[0].source is Source.TRAINING else 1.8
+            ax.plot(*path.T, marker="o", markersize=2 * width, linewidth=width, **style)
+        ax.set(
+            xlabel="False-positive rate", ylabel="Recall", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02)
+        )
+        ax.legend(loc="lower right")
+        in_percent(ax)
+
+
+class PrecisionRecallDisplay(MenuDisplay):
+    """Of the rules that no other beats on both rates."""
+
+    def _draw(self, ax: Axes) -> None:
+        rules = self.menu.rules
+        best = [rules[place] for place in front(*points_of([rule.rates for rule in rules]).T)]
+        for rates, style in _series(best):
+            points = [(point.tpr, point.precision) for point in rates if point.alert_rate]
+            ax.plot(*np.reshape(points, (-1, 2)).T, marker="o", markersize=2.5, **style)
+        ax.set(xlabel="Recall", ylabel="Precision", xlim=(-0.02, 1.02), ylim=(0, 1.03))
+        ax.legend(loc="lower left")
+        in_percent(ax)
+
+
+class CostCurveDisplay(MenuDisplay):
+    """The cost c·FNR + (1 - c)·FPR of the rule chosen for each c."""
+
+    def _draw(self, ax: Axes) -> None:
+        weights = np.linspace(0, 1, 101)
+        ax.plot(weights, np.minimum(weights, 1 - weights), ":", color=MUTED, label="No rule")
+        for rates, style in _series(list(self.menu.rules)):
+            ax.plot(weights, costs(_picked(self.menu, rates, weights), weights).diagonal(), **style)
+        ax.set(xlabel="Weight of the miss rate", ylabel="Expected cost", ylim=(0, 0.52))
+        ax.legend(loc="upper right", fontsize="small")
+        in_percent(ax)
+
+
+class NetBenefitDisplay(MenuDisplay):
+    """Decision curves: true positives per row, less false ones at the odds of each threshold."""
+
+    def _draw(self, ax: Axes) -> None:
+        thresholds = np.linspace(0.005, 0.95, 120)
+        odds, prevalence = thresholds / (1 - thresholds), self.menu.rules[0].rates.prevalence
+        weights = prevalence / (prevalence + odds * (1 - prevalence))
+        ax.plot(
+            thresholds, prevalence - odds * (1 - prevalence), ":", color=MUTED, label="Flag all"
+        )
+        for rates, style in _series(list(self.menu.rules)):
+            fpr, tpr = _picked(self.menu, rates, weights).T
+            ax.plot(thresholds, prevalence * tpr - odds * (1 - prevalence) * fpr, **style)
+        ax.set(xlabel="Risk at which acting pays", ylabel="Net benefit per row")
+        ax.set_ylim(-0.1 * prevalence, 1.3 * prevalence)
+        ax.legend(loc="upper right", fontsize="small")
+        in_percent(ax)
+
+
+class ColumnUseDisplay(MenuDisplay):
+    """How many of the hull's rules read each column."""
+
+    def _draw(self, ax: Axes) -> None:
+        rules = self.menu.hull()
+        uses = Counter(name for rule in rules for name in rule.columns).most_common(_MOST_COLUMNS)
+        names = [name if len(name) <= 24 else name[:23] + "…" for name, _ in uses]
+        ax.barh(range(len(uses)), [count for _, count in uses], color=TEAL, height=0.62)
+        ax.set_yticks(range(len(uses)), names, parse_math=False)
+        ax.set(xlabel=f"Rules that use it, of {len(rules)}")
+        ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+        ax.invert_yaxis()
+
+
+def _picked(menu: Menu, rates: list[Rates], weights: Floats) -> Floats:
+    return chosen_rates(points_of([rule.rates for rule in menu.rules]), points_of(rates), weights)

@@ -1,0 +1,56 @@
+"""A rule drawn as a tree, from its verdict on the left to its tests on the right."""
+
+from typing import Self
+
+from matplotlib.axes import Axes
+
+from evohull.report.display import Display
+from evohull.report.rendering import FAINT, INK, TEAL
+from evohull.rules.conditions import AtLeast, Condition, If, depth, tests_in
+from evohull.rules.rule import Rule
+from evohull.rules.text import one_line
+
+_ROOM_FOR_TESTS = 2.5  # in levels
+
+
+class RuleTreeDisplay(Display):
+    def __init__(self, rule: Rule) -> None:
+        self.rule = rule
+
+    @classmethod
+    def from_rule(cls, rule: Rule, *, ax: Axes | None = None) -> Self:
+        return cls(rule).plot(ax)
+
+    def _draw(self, ax: Axes) -> None:
+        condition = self.rule.condition
+        self._next_row = 0
+        self._draw_part(ax, condition, 0, "")
+        n_rows = max(len(list(tests_in(condition))), 1)
+        ax.set(xlim=(-0.1, depth(condition) + _ROOM_FOR_TESTS), ylim=(n_rows - 0.4, -0.6))
+        ax.set_title(f"{self.rule.positive!r} if", loc="left", parse_math=False)
+        ax.set_axis_off()
+
+    def _draw_part(self, ax: Axes, part: Condition, level: int, role: str) -> float:
+        """Returns the part's height: a test takes the next row, and the rest centre on theirs."""
+        if isinstance(part, AtLeast | If):
+            roles = ["if ", "then ", "else "] if isinstance(part, If) else [""] * len(part.parts)
+            pairs = zip(part.parts, roles, strict=True)
+            heights = [self._draw_part(ax, child, level + 1, role) for child, role in pairs]
+            height, text, ink, fill = (heights[0] + heights[-1]) / 2, _heading(part), "white", TEAL
+            for end in heights:
+                xs = [level, level + 0.88, level + 0.88, level + 1]
+                ax.plot(xs, [height, height, end, end], color=FAINT, zorder=1)
+        else:
+            height, text, ink, fill = self._next_row, one_line(part), INK, "#eef4f4"
+            self._next_row += 1
+        box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": "none"}
+        ax.text(
+            level, height, role + text, color=ink, va="center", size=9, bbox=box, parse_math=False
+        )
+        return height
+
+
+def _heading(part: AtLeast | If) -> str:
+    if isinstance(part, If):
+        return "depends"
+    return "all of" if part.is_and else "any of" if part.is_or else f"at least {part.k} of"

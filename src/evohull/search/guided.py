@@ -1,0 +1,134 @@
+"""The loop that breeds small rules: CH-MOGP's selection, with variation that looks at the rows.
+
+Each child is bred for one aim. Its parents come from the population or from the shelf, and
+wherever it gains a test, a scan picks that test for the aim.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from evohull.arrays import Floats, Ints, Words
+from evohull.search import moves, trees
+from evohull.search.bitrows import BitRows
+from evohull.search.catalogue import COLUMN, NEVER, Tests
+from evohull.search.compiling import helper, inline, kernel
+from evohull.search.machine import Machine
+from evohull.search.random import below, uniform
+from evohull.search.scan import Scanner, fill_best
+from evohull.search.scoring import NOT_KEPT, weigh_tree
+from evohull.search.selection import Ranking, Selection, survive
+from evohull.search.shelf import Shelf, draw, loss, offer
+from evohull.search.trees import Limits
+from evohull.search.variation import NOWHERE
+
+POPULATION_SIZE = 20
+_FROM_POPULATION = 0.4
+_TOURNAMENT_SIZE = 4
+_MATE_RANGE = 4  # aims to either side
+_BURDEN = 2e-4  # added to both error rates for each test, when members compete
+_MATE, _SPARE = -1, -2
+
+
+class Breeder(NamedTuple):
+    forest: Ints  # the members, their children, and two trees of scratch
+    points: Floats
+    ranking: Ranking
+    selection: Selection
+    limits: Limits
+    # Each of these three lists its items as often as they should be drawn.
+    aims: Ints
+    moves: Ints
+    columns: Ints
+    random: Words
+
+
+@kernel
+def breed(
+    n_generations: int,
+    breeder: Breeder,
+    shelf: Shelf,
+    scanner: Scanner,
+    tests: Tests,
+    rows: BitRows,
+    machine: Machine,
+) -> None:
+    forest, points, ranking = breeder[:3]
+    size = len(points) // 2
+    for _ in range(n_generations):
+        for slot in ranking.order[size:]:
+            child, hole = forest[slot], NOWHERE
+            aim = _any_of(breeder.aims, breeder.random)
+            while True:
+                hole = _vary(child, aim, breeder, shelf, tests)
+                if _is_within(child, breeder.limits):
+                    break
+            if hole != NOWHERE:
+                _pick_columns(scanner.columns, child[hole], breeder, tests)
+                fill_best(
+                    child, hole, shelf.aims[aim], scanner, tests, rows, machine, breeder.random
+                )
+            fpr, tpr = weigh_tree(child, NOT_KEPT, rows, machine)
+            offer(shelf, child, fpr, 1 - tpr)
+            burden = _BURDEN * trees.tests_of(child[0])
+            points[slot, 0], points[slot, 1] = fpr + burden, 1 - tpr + burden
+        survive(points, 2 * size, size, breeder.selection, ranking, breeder.random)
+
+
+@inline
+def _vary(child: Ints, aim: int, breeder: Breeder, shelf: Shelf, tests: Tests) -> int:
+    """Write a changed copy of a parent. Returns the place of its hole, if it has one."""
+    random, mate, most = breeder.random, breeder.forest[_MATE], breeder.limits.tests
+    move = _any_of(breeder.moves, random)
+    largest = max(most - moves.room_needed(move), 1)
+    _copy_parent(child, aim, largest, breeder, shelf)
+    mate_aim = aim + below(random, 2 * _MATE_RANGE + 1) - _MATE_RANGE
+    _copy_parent(mate, min(max(mate_aim, 0), len(shelf.aims) - 1), most, breeder, shelf)
+    _trim(child, largest, random)
+    hole = moves.apply(move, child, mate, breeder.forest[_SPARE], tests, random)
+    if hole == NOWHERE:
+        _trim(child, most, random)
+    return hole
+
+
+@helper
+def _copy_parent(out: Ints, aim: int, largest: int, breeder: Breeder, shelf: Shelf) -> None:
+    if uniform(breeder.random) >= _FROM_POPULATION:
+        draw(out, shelf, aim, largest, breeder.random)
+        return
+    best, least = 0, np.inf
+    for _ in range(_TOURNAMENT_SIZE):
+        member = breeder.ranking.order[below(breeder.random, len(breeder.points) // 2)]
+        value = loss(shelf.aims[aim], breeder.points[member, 0], breeder.points[member, 1])
+        if value < least:
+            best, least = member, value
+    trees.copy_tree(out, breeder.forest[best])
+
+
+@inline
+def _trim(tree: Ints, most_tests: int, random: Words) -> None:
+    while trees.tests_of(tree[0]) > most_tests:
+        moves.drop_any(tree, random)
+
+
+@inline
+def _is_within(tree: Ints, limits: Limits) -> bool:
+    deepest = 0
+    for place in range(trees.length_of(tree[0])):
+        deepest = max(deepest, trees.depth_of(tree[place]))
+    return deepest <= limits.depth and trees.tests_of(tree[0]) <= limits.tests
+
+
+@inline
+def _pick_columns(out: Ints, hole: int, breeder: Breeder, tests: Tests) -> None:
+    """A few at random, and the one that the hole tests now."""
+    for slot in range(len(out)):
+        out[slot] = _any_of(breeder.columns, breeder.random)
+    if trees.argument_of(hole) != NEVER:
+        out[0] = tests.pairs[trees.argument_of(hole) >> 1, COLUMN]
+
+
+@inline
+def _any_of(items: Ints, random: Words) -> int:
+    item: int = items[below(random, len(items))]
+    return item

@@ -1,0 +1,46 @@
+"""Threads for kernels, which release the GIL."""
+
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
+from functools import cache
+from itertools import pairwise
+from typing import Self, TypeVar
+
+from joblib import effective_n_jobs
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+
+class Workers(ExitStack):
+    """Inside, libraries use one thread each, so `n_jobs` is all that runs and changes no result."""
+
+    def __init__(self, n_jobs: int | None) -> None:
+        super().__init__()
+        self._count = int(effective_n_jobs(n_jobs))
+
+    def __enter__(self) -> Self:
+        self.enter_context(_libraries().limit(limits=1))
+        self._pool = ThreadPoolExecutor(self._count, initializer=_limit_this_thread)
+        self.callback(self._pool.shutdown, cancel_futures=True)
+        return self
+
+    def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
+        return list((map if self._count == 1 else self._pool.map)(function, tasks))
+
+    def slices(self, size: int) -> list[slice]:
+        """`range(size)`, shared out."""
+        ends = {size * worker // self._count for worker in range(self._count + 1)}
+        return [slice(start, stop) for start, stop in pairwise(sorted(ends))]
+
+
+@cache
+def _libraries() -> ThreadpoolController:
+    return ThreadpoolController()
+
+
+def _limit_this_thread() -> None:
+    """OpenMP's limit belongs to a thread, not to the process."""
+    _libraries().limit(limits=1, user_api="openmp")

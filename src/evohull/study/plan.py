@@ -1,0 +1,99 @@
+"""What a study compares, and on what."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from evohull.baselines.c45 import fit_c45
+from evohull.baselines.libraries import fit_boosting, fit_cart, fit_figs
+from evohull.baselines.naive_bayes import fit_naive_bayes
+from evohull.baselines.prie import fit_prie
+from evohull.errors import EvohullError, suggestion
+from evohull.estimators.chmogp import CHMOGPClassifier
+from evohull.estimators.hull import HullClassifier
+from evohull.estimators.mogaec import MOGAECClassifier
+from evohull.search.algorithms import ALGORITHMS
+from evohull.study.known import KNOWN
+
+BASELINES = {
+    "c4.5": fit_c45,
+    "naive-bayes": fit_naive_bayes,
+    "prie": fit_prie,
+    "cart": fit_cart,
+    "boosting": fit_boosting,
+    "figs": fit_figs,
+}
+_STRATEGIES = ("mogaec", "pope-gp")
+_NAMES = [*ALGORITHMS, "hull", *_STRATEGIES, *BASELINES]
+
+# A count for all data sets, a count for each, or the name of one of the paper's tables.
+Budget = int | Mapping[str, int] | str
+
+
+@dataclass(frozen=True)
+class Method:
+    """`learner` is a built-in name, a scikit-learn classifier, or a selection function."""
+
+    learner: Any
+    parameters: Mapping[str, Any] = field(default_factory=dict)
+    evaluations: Budget | None = None  # in place of the study's
+
+    def build(self) -> Any:
+        """An unfitted estimator, or the name of a baseline."""
+        from sklearn.base import clone
+
+        learner = self.learner
+        if isinstance(learner, str) and learner not in _NAMES:
+            raise EvohullError(f"Unknown method {learner!r}. {suggestion(learner, _NAMES)}")
+        if hasattr(learner, "fit"):
+            estimator = clone(learner)
+        elif learner in BASELINES:
+            if self.parameters:
+                raise EvohullError(f"The baseline {learner} takes no parameters.")
+            return learner
+        elif learner in _STRATEGIES:
+            estimator = MOGAECClassifier(strategy=learner)
+        else:
+            estimator = HullClassifier() if learner == "hull" else CHMOGPClassifier(learner)
+        estimator.set_params(**self.parameters)
+        if hasattr(estimator, "_parameter_constraints"):
+            estimator._validate_params()
+        return estimator
+
+
+@dataclass(frozen=True, kw_only=True)
+class Study:
+    """Data sets × methods × repeated stratified folds, with the same folds and budgets for all."""
+
+    datasets: Sequence[str] | Mapping[str, Any]  # names, or (X, y) pairs by name
+    methods: Mapping[str, Any]  # by label: a `Method`, or just its learner
+    data: str | Path | None = None  # the folder of the named data sets; without it, they download
+    repeats: int = 20
+    folds: int = 5
+    evaluations: Budget = 100_000
+    seed: int = 0
+    # For single splits in place of folds: by label, a data set and the share of it to train on.
+    splits: Mapping[str, tuple[str, float]] = field(default_factory=dict)
+    complete_rows: bool = False  # leave out rows with a missing value
+
+    def __post_init__(self) -> None:
+        if not (self.methods and (self.datasets or self.splits)):
+            raise EvohullError("A study needs at least one data set and one method.")
+        if self.repeats < 1 or self.folds < 2 or self.seed < 0:
+            raise EvohullError("A study needs repeats of 1 or more, folds of 2, and a seed of 0.")
+        if not all(0 < share < 1 for _, share in self.splits.values()):
+            raise EvohullError("A split's training share must be between 0 and 1.")
+
+    def method(self, label: str) -> Method:
+        given = self.methods[label]
+        return given if isinstance(given, Method) else Method(given)
+
+    def budget(self, label: str, dataset: str) -> int:
+        given = self.method(label).evaluations or self.evaluations
+        if given in ("table-3", "table-13") and dataset in KNOWN:
+            given = KNOWN[dataset].table_3 if given == "table-3" else KNOWN[dataset].table_13
+        budget = given.get(dataset) if isinstance(given, Mapping) else given
+        if not isinstance(budget, int) or budget < 1:
+            raise EvohullError(f"evaluations = {given!r} gives no budget for {dataset}.")
+        return budget

@@ -1,0 +1,88 @@
+"""A study's results, and the statistics that compare its methods."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from math import isnan
+from typing import Any, NamedTuple
+
+import numpy as np
+from scipy.stats import friedmanchisquare, rankdata, ranksums
+
+from evohull.study.trial import FINAL, Results
+
+_LOWER_IS_BETTER = ("cost", "size", "seconds")
+_SIGNIFICANCE = 0.05
+
+
+class Run(NamedTuple):
+    dataset: str
+    method: str
+    repeat: int
+    fold: int
+
+
+class StudyResults:
+    def __init__(self, outcomes: dict[Run, Results | str]) -> None:
+        self.failures = {run: why for run, why in outcomes.items() if isinstance(why, str)}
+        self._results = {run: got for run, got in outcomes.items() if not isinstance(got, str)}
+        self.datasets = list(dict.fromkeys(run.dataset for run in outcomes))
+        self.methods = list(dict.fromkeys(run.method for run in outcomes))
+        self._values: dict[tuple[str, str, str, str], list[float]] = defaultdict(list)
+        for row in self.rows():
+            cell = row["measure"], row["dataset"], row["method"], row["checkpoint"]
+            self._values[cell].append(row["value"])
+
+    def rows(self) -> Iterator[dict[str, Any]]:
+        """Tidy results: a row for each run, checkpoint and measure."""
+        for run, checkpoints in self._results.items():
+            for checkpoint, measures in checkpoints.items():
+                for measure, value in measures.items():
+                    if not isnan(value):
+                        yield {
+                            **run._asdict(),
+                            "checkpoint": checkpoint,
+                            "measure": measure,
+                            "value": value,
+                        }
+
+    def values(
+        self, measure: str, dataset: str, method: str, checkpoint: str = FINAL
+    ) -> list[float]:
+        return self._values.get((measure, dataset, method, checkpoint), [])
+
+    def methods_with(self, measure: str, checkpoint: str = FINAL) -> list[str]:
+        return [
+            m
+            for m in self.methods
+            if any(self.values(measure, d, m, checkpoint) for d in self.datasets)
+        ]
+
+    def win_draw_loss(
+        self,
+        measure: str,
+        method: str,
+        rival: str,
+        checkpoint: str = FINAL,
+        datasets: list[str] | None = None,
+    ) -> tuple[int, int, int]:
+        """Over data sets, by Wilcoxon's rank-sum test at the 5% level, as in the CH-MOGP paper."""
+        record = [0, 0, 0]
+        for dataset in datasets or self.datasets:
+            ours, theirs = (self.values(measure, dataset, m, checkpoint) for m in (method, rival))
+            if ours and theirs:
+                statistic, p_value = ranksums(ours, theirs)
+                is_better = (statistic < 0) == (measure in _LOWER_IS_BETTER)
+                record[1 if p_value >= _SIGNIFICANCE else 0 if is_better else 2] += 1
+        return record[0], record[1], record[2]
+
+    def friedman(self, measure: str) -> tuple[dict[str, float], float | None]:
+        """Mean ranks (1 is best) over the data sets that all methods finished, and the p-value."""
+        methods = self.methods_with(measure)
+        cells = ([self.values(measure, d, method) for method in methods] for d in self.datasets)
+        means = np.array([[np.mean(values) for values in row] for row in cells if all(row)])
+        if not means.size:
+            return {}, None
+        ranks = rankdata(means if measure in _LOWER_IS_BETTER else -means, axis=1)
+        is_testable = len(methods) > 2 and len(means) > 1 and np.ptp(ranks) > 0
+        p_value = float(friedmanchisquare(*means.T).pvalue) if is_testable else None
+        return dict(zip(methods, ranks.mean(axis=0).tolist(), strict=True)), p_value

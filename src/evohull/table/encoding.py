@@ -1,0 +1,113 @@
+"""A table as a matrix of comparable numbers, for models that measure distances."""
+
+from dataclasses import dataclass
+from math import sqrt
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evohull.arrays import Floats, Ints
+from evohull.table.column import Column, Kind
+from evohull.table.table import Table
+
+_MAX_CATEGORIES = 48
+_TAIL = 0.005  # of the values, at each end, that may not stretch a column's scale
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Standardised, with outliers pulled in. A gap takes the mean, and is flagged if any were."""
+
+    name: str
+    kind: Kind
+    low: float
+    high: float
+    centre: float
+    spread: float
+    flags_missing: bool
+
+    @classmethod
+    def fit(cls, column: Column) -> "Scaled":
+        finite = column.cells[np.isfinite(column.cells)]
+        values = finite if len(finite) else np.zeros(1)
+        low, high = np.quantile(values, [_TAIL, 1 - _TAIL]).tolist()
+        if low == high:
+            low, high = float(values.min()), float(values.max())
+        size = max(abs(low), abs(high)) or 1.0  # so that no square overflows
+        values = values.clip(low, high) / size
+        centre, spread = float(values.mean()) * size, float(values.std()) * size or 1.0
+        has_gaps = bool(np.isnan(column.cells).any())
+        return cls(column.name, column.kind, low, high, centre, spread, has_gaps)
+
+    @property
+    def width(self) -> int:
+        return 1 + self.flags_missing
+
+    @property
+    def is_sound(self) -> bool:
+        return self.kind.is_ordered and self.low <= self.high and self.spread > 0
+
+    def encode(self, column: Column) -> list[Floats]:
+        is_missing = np.isnan(column.cells)
+        scaled = column.cells.clip(self.low, self.high) / self.spread - self.centre / self.spread
+        return [np.where(is_missing, 0.0, scaled), is_missing * sqrt(2)][: self.width]
+
+
+@dataclass(frozen=True)
+class OneHot:
+    """Two rows that differ here are as far apart as two random values of a scaled column."""
+
+    name: str
+    kind: Kind
+    values: tuple[str | float, ...]
+    height: float
+
+    @classmethod
+    def fit(cls, column: Column, weights: Floats | None) -> "OneHot":
+        cells, places, counts = np.unique(column.cells, return_inverse=True, return_counts=True)
+        is_usable = ~np.isnan(cells) & ((counts > 1) | (len(cells) <= _MAX_CATEGORIES))
+        common = np.argsort(-np.bincount(places, weights), kind="stable")
+        kept = cells[common[is_usable[common]][: 1 if len(cells) == 2 else _MAX_CATEGORIES]]
+        is_text = column.kind is Kind.TEXT
+        values = tuple(column.levels[int(cell)] if is_text else float(cell) for cell in kept)
+        return cls(column.name, column.kind, values, sqrt(2) if len(cells) == 2 else 1.0)
+
+    @property
+    def width(self) -> int:
+        return max(len(self.values), 1)  # a column with nothing to tell is all zeros
+
+    @property
+    def is_sound(self) -> bool:
+        is_typed = all(isinstance(value, str) == (self.kind is Kind.TEXT) for value in self.values)
+        return is_typed and 0 < self.height < 2
+
+    def encode(self, column: Column) -> list[Floats]:
+        return [(column.cells == column.cell_of(value)) * self.height for value in self.values]
+
+
+@dataclass(frozen=True)
+class Encoder:
+    parts: tuple[Scaled | OneHot, ...]
+
+    @classmethod
+    def fit(cls, table: Table, weights: Floats | None = None) -> "Encoder":
+        """`weights` say which categories matter, where there are too many to keep."""
+        return cls(
+            tuple(
+                Scaled.fit(column) if column.kind.is_ordered else OneHot.fit(column, weights)
+                for column in table.columns()
+            )
+        )
+
+    @property
+    def sources(self) -> Ints:
+        """For each feature, the place of the column that it comes from."""
+        return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
+
+    def encode(self, table: Table) -> NDArray[np.float32]:
+        sources = self.sources
+        features = np.zeros((len(sources), table.n_rows), dtype=np.float32)
+        for place, part in enumerate(self.parts):
+            encoded = part.encode(table.column(part.name, part.kind))
+            features[sources == place] = encoded or 0
+        return np.ascontiguousarray(features.T)

@@ -1,0 +1,123 @@
+"""One way of learning rules: a short search in each fold, then a long one on all the rows.
+
+The short searches show how much of what is found holds on unseen rows, and seed the long one.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+
+from evohull.arrays import Floats, Ints
+from evohull.roc.cost import MISS_WEIGHTS, chosen_rates, mean_cost
+from evohull.roc.hull import front
+from evohull.roc.optimism import Optimism
+from evohull.search import trees
+from evohull.search.lesson import ISLANDS, Island, Lesson, Syllabus
+from evohull.search.pacing import Pace
+from evohull.search.workers import Workers
+
+_EXCHANGE_EVERY = 2000  # evaluations on each island
+
+
+class Rehearsal(NamedTuple):
+    """A fold's shelf, with its rates on the fold's lesson and on the real rows held out."""
+
+    forest: Ints
+    seen: Floats
+    held_out: Floats
+    counts: Floats  # of held-out negatives and positives
+
+    def take(self, places: Ints) -> "Rehearsal":
+        return Rehearsal(self.forest[places], self.seen[places], self.held_out[places], self.counts)
+
+
+def rehearse(
+    syllabus: Syllabus, lesson: Lesson, exam: Lesson, n_evaluations: int, *seeds: int
+) -> Rehearsal:
+    island = Island(syllabus, lesson, 0, *seeds)
+    island.breed(n_evaluations)
+    forest = island.shelf.holdings()
+    counts = np.bincount(exam.chances.astype(np.int64), minlength=2).astype(float)
+    return Rehearsal(forest, lesson.rates(forest), exam.rates(forest), counts)
+
+
+class Course:
+    def __init__(
+        self,
+        syllabus: Syllabus,
+        rehearsals: list[Rehearsal],
+        make_lesson: Callable[[], Lesson],
+        floors: Floats,
+        is_taught: bool,
+    ) -> None:
+        self._syllabus, self._make_lesson, self.is_taught = syllabus, make_lesson, is_taught
+        self._rehearsals = rehearsals
+        self.optimism = Optimism(np.zeros(2), floors)
+        # Twice: the second fit heeds only the rules that the first would put on the menu.
+        for is_first in (True, False)[: 2 * bool(rehearsals)]:
+            parts = [
+                r if is_first else r.take(front(*self.estimate(r.forest, r.seen).T))
+                for r in rehearsals
+            ]
+            forest, seen, held_out = (
+                np.concatenate([r[field] for r in parts]) for field in range(3)
+            )
+            counts = np.concatenate([np.tile(r.counts, (len(r.seen), 1)) for r in parts])
+            self.optimism = Optimism.fit(seen, self._exposure(forest), held_out, counts, floors)
+
+    @property
+    def rehearsed_cost(self) -> float:
+        """The cost on held-out rows of the rules that each fold would have chosen."""
+        flagged, counts = np.zeros((len(MISS_WEIGHTS), 2)), np.zeros(2)
+        for forest, seen, held_out, fold_counts in self._rehearsals:
+            flagged += chosen_rates(self.estimate(forest, seen), held_out) * fold_counts
+            counts += fold_counts
+        return mean_cost(flagged / counts.clip(1))
+
+    @property
+    def rehearsed_forests(self) -> list[Ints]:
+        return [rehearsal.forest for rehearsal in self._rehearsals]
+
+    @property
+    def cost_ratio(self) -> float:
+        """How many times its training cost a rehearsed rule costs on held-out rows."""
+        seen = np.mean([mean_cost(chosen_rates(r.seen, r.seen)) for r in self._rehearsals] or [1])
+        return self.rehearsed_cost / float(seen + 0.005)
+
+    def search(
+        self, n_evaluations: int, starts: list[Ints], workers: Workers, pace: Pace, seed: int
+    ) -> None:
+        self.lesson = self._make_lesson()
+        islands = [Island(self._syllabus, self.lesson, worker, seed) for worker in range(ISLANDS)]
+        shelf = islands[0].shelf
+        for forest in starts:
+            shelf.stock(forest, self.lesson.rates(forest))
+        per_round = min(_EXCHANGE_EVERY, -(-n_evaluations // ISLANDS))
+        self.n_evaluations = 0
+
+        def advance(target: int) -> int:
+            while self.n_evaluations < target:
+                for island in islands[1:]:
+                    island.shelf.absorb(shelf)
+                workers.map(lambda island: island.breed(per_round), islands)
+                for island in islands[1:]:
+                    shelf.absorb(island.shelf)
+                self.n_evaluations += per_round * ISLANDS
+            return self.n_evaluations
+
+        pace.run(
+            "Learning from the teacher" if self.is_taught else "Searching the rows",
+            advance,
+            0,
+            n_evaluations,
+        )
+        self.forest = shelf.holdings()
+
+    def estimate(self, forest: Ints, seen: Floats) -> Floats:
+        return self.optimism.estimate(seen, self._exposure(forest))
+
+    def _exposure(self, forest: Ints) -> Floats:
+        """On real rows, luck grows with a rule's size. A teacher's errors are the same for all."""
+        share = trees.sizes(forest) / self._syllabus.limits.tests
+        return np.ones(len(forest)) if self.is_taught else np.sqrt(share)

@@ -1,0 +1,101 @@
+"""A teacher labels synthetic rows with their chance of being positive.
+
+Each fold has a teacher of its own, which labels rows made from that fold's training part. A rule
+learnt from those can be tested on the rest, and all of them together make the final lesson.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple, Protocol
+
+import numpy as np
+from scipy.special import expit
+
+from evohull.arrays import AnyArray, Floats, Ints
+from evohull.search.workers import Workers
+from evohull.table.encoding import Encoder
+from evohull.table.sample import Sample
+from evohull.teaching.blend import fit_blend
+from evohull.teaching.folds import Fold, thinned
+from evohull.teaching.panel import Panel
+from evohull.teaching.synthetic import Synthetic, synthesise
+
+_MOST_TESTED = 4000
+_EVEN_PULL = 3.0  # toward equal weights for the members
+_SHRINKAGE = 0.05
+
+
+class OwnModel(Protocol):
+    """The user's model, as a teacher."""
+
+    is_fitted: bool
+
+    def scorer(self, rows: Ints, seed: int) -> Callable[[AnyArray], Floats]:
+        """Fitted on `rows` unless it is already: a function from donors to log-odds."""
+
+
+class Taught(NamedTuple):
+    rows: Synthetic
+    chances: Floats
+
+
+class _Trial(NamedTuple):
+    rows: Synthetic
+    scores: Floats
+    tested: Ints
+    tested_scores: Floats
+    tested_weights: Floats
+
+
+def teach(
+    sample: Sample,
+    folds: list[Fold],
+    own: OwnModel | None,
+    n_rows: int,
+    workers: Workers,
+    seed: int,
+    is_late: Callable[[], bool],
+) -> list[Taught]:
+    """Labelled synthetic rows for the first folds: all of them, unless time runs out."""
+    encoder = Encoder.fit(sample.table)
+    features, sources = encoder.encode(sample.table), encoder.sources
+
+    def trial(number: int) -> _Trial | None:
+        if number and is_late():
+            return None
+        fold, rng = folds[number], np.random.default_rng([seed, number])
+        panel = Panel(features, sample.is_positive, sample.weights, fold.train, rng)
+        columns = sources[panel.used]
+        relevance = np.bincount(columns, panel.relevance)[columns]
+        places = features[np.ix_(fold.train, panel.used)] * np.sqrt(relevance, dtype=np.float32)
+        rows = synthesise(sample, fold.train, places, n_rows // len(folds), rng)
+        tested, factors = thinned(fold.test, sample.is_positive, _MOST_TESTED, rng)
+        donors = np.c_[rows.donors, np.tile(tested, (len(rows.donors), 1))]
+        if own is None:
+            scores = panel.scores(features[donors[columns].T, panel.used])
+        else:
+            scores = own.scorer(fold.train, seed)(donors)[:, None]
+        made, real = np.split(scores, [len(rows.weights)])
+        return _Trial(rows, made, tested, real, sample.weights[tested] * factors)
+
+    trials = []
+    for result in workers.map(trial, range(len(folds))):
+        if result is None:
+            break
+        trials.append(result)
+    link = (lambda scores: scores[:, 0]) if own and own.is_fitted else _stack(trials, sample)
+    return [Taught(t.rows, expit(link(t.scores)).clip(1e-9, 1 - 1e-9)) for t in trials]
+
+
+def _stack(trials: list[_Trial], sample: Sample) -> Callable[[Floats], Floats]:
+    """Weigh the members by how they did on rows that they had not seen."""
+    scores = np.concatenate([trial.tested_scores for trial in trials])
+    weights = np.concatenate([trial.tested_weights for trial in trials])
+    truth = sample.is_positive[np.concatenate([trial.tested for trial in trials])]
+    centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
+    n_members = scores.shape[1]
+    penalty = _EVEN_PULL * (np.eye(n_members) - 1 / n_members) + _SHRINKAGE
+    # Scaled so that a row of the rarer class counts once against the penalty.
+    rare = truth if 2 * truth.sum() <= len(truth) else ~truth
+    weights = weights / (weights[rare] if rare.any() else weights).mean()
+    intercept, blend = fit_blend((scores - centre) / spread, truth.astype(float), weights, penalty)
+    return lambda given: intercept + (given - centre) / spread @ blend
