@@ -73,7 +73,10 @@ def _steepest(tests: Words, left: Words, weights: Floats) -> tuple[int, ...]:
         corners = hull(*(counts / totals).T)
         if corners.max() < n_old:
             break
-    return rules[max(corners, key=lambda place: _laplace(counts[place]))] if len(corners) else ()
+    # Rules of a handful of rows would use up the list before they covered the data.
+    least_rows = _counts(tests[ALWAYS], weights).sum() / (2 * _MOST_RULES)
+    large = [corner for corner in corners if counts[corner].sum() >= least_rows]
+    return rules[max(large, key=lambda corner: _laplace(counts[corner]))] if large else ()
 
 
 def _near_hull(rates: Floats, corners: np.ndarray) -> list[int]:

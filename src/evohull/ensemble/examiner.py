@@ -31,6 +31,7 @@ class Examiner:
         classes: Classes,
         kinds: list[int],
         foreign: Any,
+        validation_share: float,
         workers: Workers,
         rng: np.random.Generator,
     ) -> None:
@@ -46,8 +47,12 @@ class Examiner:
         self.store = Store(features[learnable], classes[learnable])
         if not asked.any():
             raise EvohullError("There are too few distinct rows to hold any back for scoring.")
-        by_class = np.flatnonzero(asked)[np.argsort(classes[asked], kind="stable")]
-        self.truth, self._questions = classes[by_class], features[by_class]
+        # The fitness rows come first, by class, and then those kept for validation.
+        rows = np.flatnonzero(asked)
+        is_fitness = _stratified(classes[rows], 1 - validation_share)
+        rows = rows[np.lexsort((classes[rows], ~is_fitness))]
+        self.truth, self._questions = classes[rows], features[rows]
+        self.fitness_truth = self.truth[: is_fitness.sum()]
         self._foreign, self._workers = foreign, workers
         if KNN in kinds:
             self._queries = Queries.of(self._questions, skips_twins=True)

@@ -8,11 +8,13 @@ from evohull.arrays import Floats, Ints
 from evohull.ensemble import nsga
 from evohull.ensemble.examiner import Examiner
 from evohull.ensemble.genomes import Genomes
+from evohull.ensemble.level_two import steady_accuracy
 from evohull.ensemble.neighbours import Classes
 from evohull.search.compiling import kernel
 
 # Error on one class alone is zero for a member that stores one row of it, so the total counts too.
 _TOTAL_ERROR_WEIGHT = 2
+_VALIDATED_VOTERS = 25
 
 
 class Members(NamedTuple):
@@ -53,16 +55,33 @@ class LevelOne:
     ) -> None:
         self._examiner, self._rates, self._rng = examiner, rates, rng
         self._copies = list(range(examiner.n_classes)) if by_class else [None]
-        self._class_sizes = np.bincount(examiner.truth, minlength=examiner.n_classes)
+        self._class_sizes = np.bincount(examiner.fitness_truth, minlength=examiner.n_classes)
         self.n_evaluations = 0
         self.members = self._examine(founders)
         self.history: list[dict[str, Floats | float]] = []
         self._record()
+        self.best, self.best_generation, self._best_accuracy = self.members, 0, -np.inf
+        self.validate()
+
+    def validate(self) -> None:
+        """Keep this generation if its fittest members vote best so far on the validation rows.
+
+        A long search fits the fitness rows ever more closely, and often does worse on others.
+        """
+        start = len(self._examiner.fitness_truth)
+        voters = np.argsort(self.members.errors, kind="stable")[:_VALIDATED_VOTERS]
+        answers, truth = self.members.answers[voters, start:], self._examiner.truth[start:]
+        accuracy = steady_accuracy(answers, truth) if len(truth) else len(self.history)
+        if accuracy > self._best_accuracy:
+            self.best, self._best_accuracy = self.members, accuracy
+            self.best_generation = len(self.history) - 1
 
     def advance(self, generation: int) -> int:
         while len(self.history) <= generation:
             self.members = self._next_generation()
             self._record()
+            if (len(self.history) - 1).bit_count() == 1:  # seldom, as each look is a chance of luck
+                self.validate()
         return generation
 
     def _next_generation(self) -> Members:
@@ -82,7 +101,7 @@ class LevelOne:
         return everyone.take(np.flatnonzero(is_chosen))
 
     def _examine(self, genomes: Genomes) -> Members:
-        answers, truth = self._examiner.answers(genomes), self._examiner.truth
+        answers, truth = self._examiner.answers(genomes), self._examiner.fitness_truth
         mistakes = np.zeros((len(answers), len(self._class_sizes)))
         _count_mistakes(mistakes, answers, truth)
         self.n_evaluations += len(answers)
@@ -95,7 +114,8 @@ class LevelOne:
         n_classes, n_members = len(self._class_sizes), len(members.errors)
         # A member is sensitive to the class on which it is furthest ahead of the population.
         leads = (members.class_errors - members.class_errors.mean(axis=0)).argmin(axis=1)
-        n_right = (members.answers == self._examiner.truth).sum(axis=0, dtype=np.int32)
+        truth = self._examiner.fitness_truth
+        n_right = (members.answers[:, : len(truth)] == truth).sum(axis=0, dtype=np.int32)
         self.history.append(
             {
                 "class_accuracy": 1 - members.class_errors.mean(axis=0),
@@ -131,7 +151,7 @@ def entropy(n_right: Ints, n_members: int) -> float:
 
 @kernel
 def _count_mistakes(out: Floats, answers: Classes, truth: Classes) -> None:
-    """The questions are sorted by class."""
+    """Over the first answers, whose `truth` is sorted by class."""
     start = 0
     for stop in range(1, len(truth) + 1):
         if stop == len(truth) or truth[stop] != truth[start]:

@@ -18,7 +18,6 @@ from evohull.ensemble.neighbours import Classes
 from evohull.search.compiling import kernel
 
 MAX_MEMBERS = 255  # votes are counted in bytes
-BLUR = [1.0, 0.5]
 
 
 class FrontPoint(NamedTuple):
@@ -40,6 +39,13 @@ def vote(answers: list[Classes], n_classes: int) -> Floats:
     for place, given in enumerate(answers):
         shares[rows, given] += (given >= 0) * (1 + 1e-4 * 0.5**place)
     return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+
+
+def steady_accuracy(answers: Classes, truth: Classes) -> float:
+    """Of the vote of all these members."""
+    ballots = _ballots(answers, truth, int(max(answers.max(), truth.max())) + 1)
+    everyone = np.ones((1, len(answers)), dtype=bool)
+    return 1 - float(_judged(everyone, ballots, _credits(len(answers)))[0, 0])
 
 
 class LevelTwo:
@@ -64,14 +70,14 @@ class LevelTwo:
         # One founder of each size takes the best members, and the others take any.
         places[self._max_members :] = rng.permuted(places[self._max_members :], axis=1)
         self._masks = places < sizes
-        self._objectives = self._judge(self._masks)
+        self._objectives = _judged(self._masks, self._ballots, self._credits)
         self._best: dict[int, tuple[float, Flags]] = {}
         self._remember(self._masks, self._objectives)
 
     def advance(self, generation: int) -> int:
         while self.generation < generation:
             children = self._children()
-            judged = self._judge(children)
+            judged = _judged(children, self._ballots, self._credits)
             self._remember(children, judged)
             masks, objectives = np.r_[self._masks, children], np.r_[self._objectives, judged]
             kept = nsga.survivors(objectives, len(children), [])
@@ -106,12 +112,6 @@ class LevelTwo:
             ] = False
         return never_empty(children, rng)
 
-    def _judge(self, masks: Flags) -> Floats:
-        objectives = np.empty((len(masks), 2))
-        tallies = np.empty(self._ballots.shape[1:], dtype=np.uint8)
-        _judge(objectives, masks, self._ballots, self._credits, tallies)
-        return objectives
-
     def _remember(self, masks: Flags, objectives: Floats) -> None:
         for place, (error, size) in enumerate(objectives.tolist()):
             if error < self._best.get(int(size), (np.inf,))[0]:
@@ -128,14 +128,22 @@ def _distinct_best_first(answers: Classes, truth: Classes) -> Ints:
 def _ballots(answers: Classes, truth: Classes, n_classes: int) -> NDArray[np.uint8]:
     """By member, class and row, with each row's classes rotated so that the true one is 0."""
     rotated = np.where(answers < 0, -1, (answers - truth) % n_classes)
-    return (rotated[:, None, :] == np.arange(max(n_classes, 2))[:, None]).astype(np.uint8)
+    return (rotated[:, None, :] == np.arange(max(n_classes, 2))[:, None]).astype(
+        np.uint8, order="C"
+    )
 
 
 def _credits(max_members: int) -> Floats:
     """By ensemble size and lead + MAX_MEMBERS: the chance that the lead survives the noise."""
     sizes = np.arange(max_members + 1).clip(1)[:, None]
-    chances: Floats = ndtr(np.arange(-MAX_MEMBERS, MAX_MEMBERS + 1) / (BLUR[0] * sizes ** BLUR[1]))
+    chances: Floats = ndtr(np.arange(-MAX_MEMBERS, MAX_MEMBERS + 1) / np.sqrt(sizes))
     return chances
+
+
+def _judged(masks: Flags, ballots: NDArray[np.uint8], credits: Floats) -> Floats:
+    objectives = np.empty((len(masks), 2))
+    _judge(objectives, masks, ballots, credits, np.empty(ballots.shape[1:], dtype=np.uint8))
+    return objectives
 
 
 @kernel

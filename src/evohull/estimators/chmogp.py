@@ -8,7 +8,7 @@ import numpy as np
 from sklearn.utils._param_validation import Interval, StrOptions
 from sklearn.utils.validation import check_is_fitted
 
-from evohull.arrays import Floats, Ints, TableLike
+from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
 from evohull.estimators.base import RATE, RUN_CONSTRAINTS
 from evohull.estimators.rule_classifier import RuleClassifier
@@ -19,10 +19,9 @@ from evohull.rules.evaluate import Evaluator
 from evohull.rules.menu import Menu, Score, outcomes_of
 from evohull.rules.rule import Rule
 from evohull.rules.simplify import simplify
-from evohull.search import trees
 from evohull.search.algorithms import ALGORITHMS, SCHEMES, Parts, SelectionFunction
-from evohull.search.decoding import decode, rates_on
-from evohull.search.evolution import Evolution, Settings
+from evohull.search.decoding import decode
+from evohull.search.evolution import Evolution, Settings, Stage
 from evohull.search.indicators import INDICATORS
 from evohull.search.pacing import Pace
 from evohull.search.selection import SORTS
@@ -148,8 +147,7 @@ class CHMOGPClassifier(RuleClassifier):
 
     @property
     def population_(self) -> list[Rule]:
-        check_is_fitted(self, "_evolution")
-        origin, evolution = self.menu_.rules[0].evidence[0], self._evolution
+        evolution, origin = self._finished, self.menu_.rules[0].evidence[0]
         return [
             self._rule(simplify(decode(tree, evolution.catalogue)), [origin.at(*point)])
             for tree, point in zip(evolution.members(), evolution.rates().tolist(), strict=True)
@@ -157,26 +155,20 @@ class CHMOGPClassifier(RuleClassifier):
 
     @property
     def history_(self) -> dict[str, Floats]:
-        check_is_fitted(self, "_evolution")
-        return self._evolution.history()
+        return self._finished.history()
 
-    def staged_rates(self, X: TableLike, y: Any) -> dict[int, tuple[Floats, Floats, Ints]]:
-        """For each checkpoint and the budget's end, three things about each member.
-
-        They are its (FPR, TPR) on the training rows, the same on these rows, and its number of
-        tests before simplifying.
-        """
+    def staged_rates(self, X: TableLike, y: Any) -> dict[int, Stage]:
+        """At each checkpoint and at the end, every member's rates in training and on these rows."""
         table = self._scoring_table(X)
         is_positive = Labels.of(y, table.n_rows).positives(*self._labels)
-        stages = self._evolution.stages
-        forest = np.concatenate([members for members, _ in stages.values()])
-        measured = np.split(
-            rates_on(forest, self._evolution.catalogue, table, is_positive), len(stages)
-        )
-        return {
-            stop: (training, testing, trees.sizes(members))
-            for (stop, (members, training)), testing in zip(stages.items(), measured, strict=True)
-        }
+        return self._finished.staged_rates(table, is_positive)
+
+    @property
+    def _finished(self) -> Evolution:
+        check_is_fitted(self)
+        if not hasattr(self, "_evolution"):
+            raise AttributeError("A model file holds the rules, but not the population or history.")
+        return self._evolution
 
     def _evolution_for(self, sample: Sample) -> Evolution:
         preset = ALGORITHMS[self.algorithm if isinstance(self.algorithm, str) else "ch-mogp"]

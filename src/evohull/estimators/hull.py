@@ -132,12 +132,8 @@ class HullClassifier(RuleClassifier):
             self.taught_ = False
             if school.syllabus.allowed[2:].any():
                 course = school.best_course()
-                n_rare = np.bincount(sample.is_positive, sample.evidence).min()
-                found = shortlist(
-                    school, course, self._least_share(sample), sample.prevalence, n_rare
-                )
+                found = shortlist(school, course, self._least_share(sample))
                 self.taught_ = course.is_taught
-                self._log = getattr(school, "log", []), course.optimism.shares
             self.menu_ = self._menu(sample, found, plan.starts, has_estimates=bool(folds))
         return self
 

@@ -1,9 +1,10 @@
 """MOGAEC, and the POPE-GP-based baseline that its paper compares it with."""
 
+from numbers import Real
 from typing import Any, ClassVar, Self
 
 import numpy as np
-from sklearn.utils._param_validation import HasMethods, StrOptions
+from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from evohull.arrays import TableLike
 from evohull.ensemble.examiner import Examiner
@@ -12,6 +13,7 @@ from evohull.ensemble.level_one import LevelOne
 from evohull.ensemble.level_two import FrontPoint
 from evohull.ensemble.members import without_spare_rows
 from evohull.ensemble.neighbours import Classes
+from evohull.ensemble.relevance import weighed_by_relevance
 from evohull.errors import EvohullError
 from evohull.estimators.base import JOBS
 from evohull.estimators.ensemble_record import ensemble_of, record_of
@@ -41,6 +43,11 @@ class MOGAECClassifier(VotingClassifier):
         The largest ensemble on the front.
     population_size, n_generations, crossover_rate, mutation_rate
         For both levels. The defaults are the paper's.
+    validation_share
+        Rows that level one is not scored on. They pick the generation whose members go to level
+        two. With 0, it is the last.
+    weigh_columns
+        Let columns that say more about the class count for more in distances.
     max_time
         Seconds after which to stop with the best found so far. Ctrl-C does the same.
 
@@ -51,14 +58,16 @@ class MOGAECClassifier(VotingClassifier):
     history_
         By generation of level one, on its fitness rows: `class_accuracy`, `class_share`,
         `class_quota`, `accuracy` and `entropy`.
-    n_evaluations_
-        Members trained and scored.
+    n_evaluations_, best_generation_
+        Members trained and scored, and the generation that the ensemble's members come from.
     """
 
     _saved_as = "MOGAECClassifier"
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "member": [StrOptions(set(_KINDS)), HasMethods(["fit", "predict"])],
         "strategy": [StrOptions({"mogaec", "pope-gp"})],
+        "validation_share": [Interval(Real, 0, 1, closed="left")],
+        "weigh_columns": ["boolean"],
         "n_jobs": JOBS,
         **VOTING_CONSTRAINTS,
     }
@@ -73,6 +82,8 @@ class MOGAECClassifier(VotingClassifier):
         n_generations: int = 300,
         crossover_rate: float = 0.9,
         mutation_rate: float = 0.1,
+        validation_share: float = 0.25,
+        weigh_columns: bool = True,
         max_time: float | None = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -85,6 +96,8 @@ class MOGAECClassifier(VotingClassifier):
         self.n_generations = n_generations
         self.crossover_rate = crossover_rate
         self.mutation_rate = mutation_rate
+        self.validation_share = validation_share
+        self.weigh_columns = weigh_columns
         self.max_time = max_time
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -95,18 +108,23 @@ class MOGAECClassifier(VotingClassifier):
         with Pace(self.max_time, self.verbose) as pace, Workers(self.n_jobs) as workers:
             table, labels = self._training_data(X, y)
             _check_shape(table.n_rows, len(labels.classes))
-            self.encoder_ = Encoder.fit(table)
             rng = np.random.default_rng(self._seed())
+            self.encoder_ = Encoder.fit(table)
+            if self.weigh_columns:
+                self.encoder_ = weighed_by_relevance(self.encoder_, table, labels.codes, rng)
             kinds = _KINDS[self.member] if isinstance(self.member, str) else [FOREIGN]
             features, classes = self.encoder_.encode(table), labels.codes.astype(np.int16)
-            examiner = Examiner(features, classes, kinds, self.member, workers, rng)
+            examiner = Examiner(
+                features, classes, kinds, self.member, self.validation_share, workers, rng
+            )
             founders = Genomes.random(self.population_size, len(examiner.store.classes), kinds, rng)
             search = LevelOne(examiner, founders, self.strategy == "mogaec", self._rates, rng)
             pace.run("Evolving members", search.advance, 0, self.n_generations, _LEVEL_ONE_TIME)
-            front = self._select(search.members.answers, examiner.truth, rng, pace)
+            search.validate()
+            front = self._select(search.best.answers, examiner.truth, rng, pace)
             used = {place for point in front for place in point.members}
-            self._keep(front, {i: examiner.member(search.members.genomes, i) for i in used})
-        self.n_evaluations_ = search.n_evaluations
+            self._keep(front, {i: examiner.member(search.best.genomes, i) for i in used})
+        self.n_evaluations_, self.best_generation_ = search.n_evaluations, search.best_generation
         self.history_ = {
             name: np.array([moment[name] for moment in search.history])
             for name in search.history[0]

@@ -2,6 +2,7 @@
 
 import hashlib
 import operator
+from dataclasses import replace
 from functools import reduce
 
 import numpy as np
@@ -76,9 +77,18 @@ class Evaluator:
                 self._add_reasons(then, rows & asked, reasons)
                 self._add_reasons(otherwise, rows & ~asked, reasons)
             case _:
-                for test, passing in ((condition, outcome), (opposite(condition), ~outcome)):
+                is_missing = self.holds(Missing(condition.column))
+                for test, passing in (
+                    (Missing(condition.column), is_missing),
+                    (_if_present(condition), outcome & ~is_missing),
+                    (_if_present(opposite(condition)), ~outcome & ~is_missing),
+                ):
                     for row in np.flatnonzero(rows & passing).tolist():
                         reasons[row][test] = None
+
+
+def _if_present(test: Test) -> Test:
+    return replace(test, or_missing=False) if isinstance(test, Compare | Among) else test
 
 
 def _passes(test: Test, table: Table) -> Flags:

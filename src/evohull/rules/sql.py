@@ -8,7 +8,7 @@ float32 column in float32, order NaN above infinity, or compare text without reg
 import math
 from collections.abc import Mapping
 from datetime import date
-from functools import reduce
+from functools import cache
 from typing import Any
 
 from sqlglot import exp, parse_one
@@ -43,6 +43,7 @@ _ALIASES = {"postgresql": "postgres", "mariadb": "mysql"}
 _AS_TEXT = {"mysql": "CAST(CAST(x AS CHAR) AS BINARY)", "sqlite": "x COLLATE BINARY"}
 _AS_DATE = {"sqlite": "JULIANDAY(x)", "bigquery": "CAST(x AS DATETIME)"}
 _COMPARISONS = {"<": exp.LT, "<=": exp.LTE, ">": exp.GT, ">=": exp.GTE}
+_STEP = "  "
 _LARGEST = 1.7976931348623157e308
 
 
@@ -50,11 +51,10 @@ def to_sql(condition: Condition, kinds: Mapping[str, Kind], dialect: str) -> str
     dialect = _ALIASES.get(dialect.lower(), dialect.lower())
     if dialect not in DIALECTS:
         raise EvohullError(f"Unknown SQL dialect {dialect!r}. {suggestion(dialect, DIALECTS)}")
-    expression = _Writer(condition, kinds, dialect).write(condition)
-    if not isinstance(condition, bool):
-        expression = exp.Coalesce(this=expression, expressions=[exp.false()])
-    sql: str = expression.sql(dialect, pretty=True, max_text_width=88, copy=False)
-    return sql
+    writer = _Writer(condition, kinds, dialect)
+    if isinstance(condition, bool):
+        return writer.write(condition, "")
+    return f"COALESCE(\n{_STEP}{writer.write(condition, _STEP)},\n{_STEP}FALSE\n)"
 
 
 class _Writer:
@@ -66,21 +66,26 @@ class _Writer:
                 value = test.threshold if isinstance(test, Compare) else test.values[0]
                 self._kinds[test.column] = kind_of(value)
 
-    def write(self, condition: Condition) -> Any:
+    def write(self, condition: Condition, indent: str) -> str:
+        """SQLGlot writes the tests. What joins them is the same in every dialect."""
         match condition:
             case bool():
-                return exp.Boolean(this=condition)
+                return str(condition).upper()
             case AtLeast(k, parts):
-                written = [self.write(part) for part in parts]
+                written = [self._bracketed(part, indent) for part in parts]
                 if condition.is_and or condition.is_or:
-                    return (exp.and_ if condition.is_and else exp.or_)(*written, copy=False)
-                votes = (exp.case().when(part, "1", copy=False).else_("0") for part in written)
-                total = reduce(lambda a, b: exp.Add(this=a, expression=b), votes)  # type: ignore[arg-type, return-value]
-                return exp.GTE(this=total, expression=exp.Literal.number(k))
+                    return f"\n{indent}{'AND' if condition.is_and else 'OR'} ".join(written)
+                votes = (f"CASE WHEN {part} THEN 1 ELSE 0 END" for part in written)
+                return f"\n{indent}+ ".join(votes) + f"\n{indent}>= {k}"
             case If():
-                question, then, otherwise = map(self.write, condition.parts)
-                return exp.case().when(question, then, copy=False).else_(otherwise, copy=False)
-        return self._test(condition)
+                question, then, otherwise = (self._bracketed(p, indent) for p in condition.parts)
+                return f"CASE WHEN {question}\n{indent}THEN {then}\n{indent}ELSE {otherwise} END"
+        return str(self._test(condition).sql(self._dialect, copy=False))
+
+    def _bracketed(self, part: Condition, indent: str) -> str:
+        if not isinstance(part, AtLeast | If):
+            return self.write(part, indent)
+        return f"(\n{indent}{_STEP}{self.write(part, indent + _STEP)}\n{indent})"
 
     def _test(self, test: Test) -> Any:
         if isinstance(test, Lottery):
@@ -101,7 +106,7 @@ class _Writer:
         return exp.Coalesce(this=claim, expressions=[exp.true()]) if test.or_missing else claim
 
     def _lottery(self, test: Lottery) -> Any:
-        digest = exp.MD5(this=exp.cast(_column(test.column), "text"))
+        digest = exp.MD5(this=exp.cast(self._column(test.column), "text"))
         bound = exp.Literal.string(test.digest_bound)
         if test.negated:
             return exp.Coalesce(
@@ -116,7 +121,7 @@ class _Writer:
             Kind.TEXT: _AS_TEXT,
             Kind.DATE: _AS_DATE,
         }.get(self._kinds.get(name, Kind.BOOLEAN), {})
-        return self._fill(readings.get(self._dialect, "x"), _column(name))
+        return self._fill(readings.get(self._dialect, "x"), self._column(name))
 
     def _literal(self, value: Value) -> Any:
         match value:
@@ -144,9 +149,15 @@ class _Writer:
         return exp.cast(exp.Literal.string(repr(value)), "double")
 
     def _fill(self, template: str, x: Any) -> Any:
-        parsed = parse_one(template, dialect=self._dialect)
+        parsed = _parsed(template, self._dialect)
         return parsed.transform(lambda node: x.copy() if isinstance(node, exp.Column) else node)
 
+    def _column(self, name: str) -> Any:
+        identifier = exp.Identifier(this=name, quoted=True)
+        # SQLite would silently take a double-quoted name that it cannot find for a string.
+        return exp.var(identifier.sql("mysql")) if self._dialect == "sqlite" else identifier
 
-def _column(name: str) -> Any:
-    return exp.Column(this=exp.Identifier(this=name, quoted=True))
+
+@cache
+def _parsed(template: str, dialect: str) -> Any:
+    return parse_one(template, dialect=dialect)

@@ -4,7 +4,7 @@ Tests come in pairs: number 2i is true on a run of one column's bins, perhaps wi
 values, and 2i + 1 is its opposite. The first pair is NEVER and ALWAYS.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date
 from typing import NamedTuple
@@ -20,6 +20,7 @@ NEVER, ALWAYS = 0, 1
 # What is known of a pair. Its bins are LOW to HIGH - 1. Pairs FIRST to LAST differ from it only
 # in where their run lies, so shifting moves among them.
 COLUMN, LOW, HIGH, WITH_MISSING, FIRST, LAST, IS_THRESHOLD = range(7)
+_FEW_LEVELS = 12
 
 
 class Tests(NamedTuple):
@@ -57,6 +58,21 @@ class Catalogue:
             test = _test_of(bins, pair)
             self._conditions[number] = _worded(opposite(test) if number & 1 else test, bins)
         return self._conditions[number]
+
+    def pointing(self, directions: Mapping[str, int]) -> Flags:
+        """Which tests are allowed, if a column with a direction has only thresholds that way."""
+        pairs = self.tests.pairs
+        direction = np.array([directions.get(bins.column.name, 0) for bins in self.bins])
+        direction = direction[pairs[:, COLUMN]]
+        is_free = (direction == 0) | (pairs[:, LOW] == pairs[:, HIGH])
+        is_threshold = pairs[:, IS_THRESHOLD] == 1
+        return np.stack([is_free | is_threshold & (direction == way) for way in (1, -1)], 1).ravel()
+
+    def ordered_by_labels(self) -> Flags:
+        """Sets from a column of many levels: a run of those gives away all the rows' labels."""
+        pairs = self.tests.pairs
+        is_many = np.array([len(bins.values) > _FEW_LEVELS for bins in self.bins])
+        return np.repeat(is_many[pairs[:, COLUMN]] & (pairs[:, HIGH] - pairs[:, LOW] > 1), 2)
 
     def bins_passing(self, column: int) -> Flags:
         """For each of the column's tests, which of its bins pass."""

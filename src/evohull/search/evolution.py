@@ -1,10 +1,11 @@
 """A run of one of the paper's algorithms on a sample, which can be stopped and carried on."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Floats, Ints
+from evohull.arrays import Flags, Floats, Ints
 from evohull.errors import EvohullError
 from evohull.roc.hull import hull, hull_area
 from evohull.search import trees
@@ -12,6 +13,7 @@ from evohull.search.algorithms import SCHEMES, Parts, SelectionFunction
 from evohull.search.binning import MAX_BINS, bin_sample
 from evohull.search.bitrows import BitRows, affordable_bins
 from evohull.search.catalogue import Catalogue
+from evohull.search.decoding import rates_on
 from evohull.search.layout import Layout
 from evohull.search.loop import (
     EVALUATED,
@@ -28,6 +30,7 @@ from evohull.search.selection import Selection
 from evohull.search.trees import MAX_NODES, Limits
 from evohull.search.variation import Grammar
 from evohull.table.sample import Sample
+from evohull.table.table import Table
 
 
 @dataclass(frozen=True)
@@ -39,6 +42,14 @@ class Settings:
     rates: tuple[float, float, float, float]
     initial_depth: int
     limits: Limits
+
+
+class Stage(NamedTuple):
+    """The population at one moment, a row for each member."""
+
+    training: Floats  # FPR and TPR
+    testing: Floats
+    n_tests: Ints  # before simplifying
 
 
 class Evolution:
@@ -100,6 +111,17 @@ class Evolution:
     def rates(self) -> Floats:
         """Each member's FPR and TPR."""
         return self._as_rates(self._population.points[self._slots])
+
+    def staged_rates(self, table: Table, is_positive: Flags) -> dict[int, Stage]:
+        width = max(members.shape[1] for members, _ in self.stages.values())
+        padded = (np.pad(m, ((0, 0), (0, width - m.shape[1]))) for m, _ in self.stages.values())
+        measured = rates_on(np.concatenate(list(padded)), self.catalogue, table, is_positive)
+        return {
+            stop: Stage(training, testing, trees.sizes(members))
+            for (stop, (members, training)), testing in zip(
+                self.stages.items(), np.split(measured, len(self.stages)), strict=True
+            )
+        }
 
     def history(self) -> dict[str, Floats]:
         taken = self._population.counters[SNAPSHOTS]

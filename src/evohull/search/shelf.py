@@ -4,7 +4,7 @@ A size's row holds the corners of that size's own ROC hull, plus the best points
 for a few budgets. So small rules survive beside large ones, and serve as their stepping stones.
 """
 
-from typing import NamedTuple, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,9 +13,11 @@ from evohull.search import trees
 from evohull.search.compiling import inline
 from evohull.search.random import below
 
-# An aim is a row: the cost of a unit of each error, and the most of each that it allows.
-FP_COST, FN_COST, MOST_FP, MOST_FN = range(4)
+# An aim is a row: the cost of a unit of each error, the most of each that it allows, and the
+# size of its losses beside those of equal costs.
+FP_COST, FN_COST, MOST_FP, MOST_FN, SCALE = range(5)
 _OVERRUN_COST = 200.0
+_GROUP_COST = 1e-4  # of each bracket, so that the plainer of two equal trees stays
 
 Rate = TypeVar("Rate", float, Floats)
 
@@ -33,7 +35,10 @@ class Shelf(NamedTuple):
 
     def stock(self, forest: Ints, rates: Floats) -> None:
         """Offer trees whose FPR and TPR are known."""
-        losses, sizes = losses_of(self.aims, rates), trees.sizes(forest)
+        losses, sizes = (
+            losses_of(self.aims, rates) + _clutter(forest[:, 0]) * self.aims[:, [SCALE]],
+            trees.sizes(forest),
+        )
         for size in set(sizes.tolist()) & set(range(len(self.losses))):
             rivals = np.where(sizes == size, losses, np.inf)
             wins = rivals.min(axis=1) < self.losses[size]
@@ -61,11 +66,16 @@ def loss(aim: Floats, fpr: Rate, fnr: Rate) -> Rate:
 
 
 @inline
+def _clutter(root: Any) -> Any:
+    return _GROUP_COST * (trees.length_of(root) - trees.tests_of(root))
+
+
+@inline
 def offer(shelf: Shelf, tree: Ints, fpr: float, fnr: float) -> None:
     """Shelve `tree` wherever it is as good as the holder; a tie lets the search drift."""
     size = trees.tests_of(tree[0])
     for aim in range(len(shelf.aims)):
-        value = loss(shelf.aims[aim], fpr, fnr)
+        value = loss(shelf.aims[aim], fpr, fnr) + _clutter(tree[0]) * shelf.aims[aim, SCALE]
         if value <= shelf.losses[size, aim]:
             shelf.losses[size, aim] = value
             trees.copy_tree(shelf.trees[size, aim], tree)

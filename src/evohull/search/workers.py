@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
-from itertools import pairwise
+from itertools import pairwise, takewhile
 from typing import Self, TypeVar
 
 from joblib import effective_n_jobs
@@ -29,6 +29,13 @@ class Workers(ExitStack):
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
         return list((map if self._count == 1 else self._pool.map)(function, tasks))
+
+    def first_few(
+        self, function: Callable[[int], Result], count: int, is_late: Callable[[], bool]
+    ) -> list[Result]:
+        """Results for 0, 1, ... up to `count`, or for fewer, but at least one, if it gets late."""
+        results = self.map(lambda n: [] if n and is_late() else [function(n)], range(count))
+        return [result for [result] in takewhile(bool, results)]
 
     def slices(self, size: int) -> list[slice]:
         """`range(size)`, shared out."""

@@ -39,7 +39,8 @@ class Store:
     def put(self, key: str, run: dict[str, Any], outcome: Results | str) -> None:
         try:
             self._db.execute(
-                "REPLACE INTO runs VALUES (?, ?, ?)", (key, *map(json.dumps, (run, outcome)))
+                "REPLACE INTO runs VALUES (?, ?, ?)",
+                (key, json.dumps(run), json.dumps(outcome, default=float)),
             )
         except sqlite3.DatabaseError as error:
             raise EvohullError(

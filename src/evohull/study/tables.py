@@ -21,7 +21,7 @@ MEASURES = {
     "training_accuracy": ("Accuracy of the ensemble on the rows that selected it, %", 100),
     "member_accuracy": ("Mean accuracy of level one's members on its fitness rows, %", 100),
     "size": ("Size, in tests or in members", 1),
-    "seconds": ("Seconds to fit", 1),
+    "seconds": ("Seconds of one core to fit", 1),
 }
 _COMPARED = ("paper_hull", "honest_area", "cost", "accuracy")
 _LATEX = {

@@ -87,8 +87,9 @@ def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Result
 
 
 def _timed(fit: Callable[..., Any], *data: Any) -> tuple[Any, float]:
-    start = time.perf_counter()
-    return fit(*data), time.perf_counter() - start
+    """In processor time, which other work on the machine does not change."""
+    start = time.thread_time()
+    return fit(*data), time.thread_time() - start
 
 
 def _of_points(believed: Floats, actual: Floats, prevalence: float) -> Measures:
@@ -139,11 +140,11 @@ def _scored(
     fit: Callable[[Table, Flags], Scorer], train: Dataset, test: Dataset, memorises: bool
 ) -> Measures:
     """A model that may memorise its rows has its thresholds set by cross-validation."""
-    start, is_positive = time.perf_counter(), train.classes == 1
+    start, is_positive = time.thread_time(), train.classes == 1
     scorer = fit(train.table, is_positive)
     scores = _out_of_fold(fit, train) if memorises else scorer.score(train.table)
     thresholds, believed = hull_thresholds(scores, is_positive)
-    seconds, scores = time.perf_counter() - start, scorer.score(test.table)
+    seconds, scores = time.thread_time() - start, scorer.score(test.table)
     actual, whole = (
         rates_at(thresholds, scores, test.classes == 1),
         curve(scores, test.classes == 1)[1],

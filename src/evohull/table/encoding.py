@@ -1,6 +1,6 @@
 """A table as a matrix of comparable numbers, for models that measure distances."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 
 import numpy as np
@@ -25,6 +25,7 @@ class Scaled:
     centre: float
     spread: float
     flags_missing: bool
+    weight: float = 1.0
 
     @classmethod
     def fit(cls, column: Column) -> "Scaled":
@@ -45,7 +46,12 @@ class Scaled:
 
     @property
     def is_sound(self) -> bool:
-        return self.kind.is_ordered and self.low <= self.high and self.spread > 0
+        return (
+            self.kind.is_ordered
+            and self.low <= self.high
+            and self.spread > 0
+            and 0 <= self.weight <= 2
+        )
 
     def encode(self, column: Column) -> list[Floats]:
         is_missing = np.isnan(column.cells)
@@ -60,7 +66,7 @@ class OneHot:
     name: str
     kind: Kind
     values: tuple[str | float, ...]
-    height: float
+    weight: float
 
     @classmethod
     def fit(cls, column: Column, weights: Floats | None) -> "OneHot":
@@ -79,10 +85,10 @@ class OneHot:
     @property
     def is_sound(self) -> bool:
         is_typed = all(isinstance(value, str) == (self.kind is Kind.TEXT) for value in self.values)
-        return is_typed and 0 < self.height < 2
+        return is_typed and 0 <= self.weight <= 2
 
     def encode(self, column: Column) -> list[Floats]:
-        return [(column.cells == column.cell_of(value)) * self.height for value in self.values]
+        return [(column.cells == column.cell_of(value)) * 1.0 for value in self.values]
 
 
 @dataclass(frozen=True)
@@ -99,6 +105,11 @@ class Encoder:
             )
         )
 
+    def weighted(self, factors: Floats) -> "Encoder":
+        """With each column's features shrunk by its factor."""
+        pairs = zip(self.parts, factors.tolist(), strict=True)
+        return Encoder(tuple(replace(part, weight=part.weight * factor) for part, factor in pairs))
+
     @property
     def sources(self) -> Ints:
         """For each feature, the place of the column that it comes from."""
@@ -109,5 +120,5 @@ class Encoder:
         features = np.zeros((len(sources), table.n_rows), dtype=np.float32)
         for place, part in enumerate(self.parts):
             encoded = part.encode(table.column(part.name, part.kind))
-            features[sources == place] = encoded or 0
+            features[sources == place] = np.multiply(encoded or 0, part.weight)
         return np.ascontiguousarray(features.T)

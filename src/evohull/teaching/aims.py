@@ -37,7 +37,8 @@ def plan_aims(
         aims += [(100.0, 1.0, budget, 2 * _OFTEN) for budget in misses * _FOCUS_BUDGETS]
         aims += [(misses / slope, 1.0, 1.0, 2 * _OFTEN) for slope in np.geomspace(0.03, 1, 8)]
     slope, most_fp, most_fn, draws = np.array(sorted(aims, key=_looseness)).T
-    rows = np.stack([slope / (1 + slope), 1 / (1 + slope), most_fp, most_fn], axis=1)
+    scale = np.where(most_fp * most_fn < 1, 1, 2 * np.sqrt(slope) / (1 + slope))
+    rows = np.stack([slope / (1 + slope), 1 / (1 + slope), most_fp, most_fn, scale], axis=1)
     return rows, np.repeat(np.arange(len(rows)), draws.astype(np.int64))
 
 

@@ -11,12 +11,14 @@ import numpy as np
 from evohull.arrays import Floats, Ints
 from evohull.roc.cost import MISS_WEIGHTS, chosen_rates, mean_cost
 from evohull.roc.hull import front
-from evohull.roc.optimism import Optimism
+from evohull.roc.optimism import Seen, estimate, fit_shares
 from evohull.search import trees
 from evohull.search.lesson import ISLANDS, Island, Lesson, Syllabus
 from evohull.search.pacing import Pace
 from evohull.search.workers import Workers
 
+_LUCKY_ROWS = 0.25  # that each node of a rule may get right by chance, in each class
+_LUCK_GROWTH = 0.03  # with more rows, luck grows as their square root
 _EXCHANGE_EVERY = 2000  # evaluations on each island
 
 
@@ -48,12 +50,13 @@ class Course:
         syllabus: Syllabus,
         rehearsals: list[Rehearsal],
         make_lesson: Callable[[], Lesson],
-        floors: Floats,
+        evidence: Floats,
         is_taught: bool,
     ) -> None:
         self._syllabus, self._make_lesson, self.is_taught = syllabus, make_lesson, is_taught
         self._rehearsals = rehearsals
-        self.optimism = Optimism(np.zeros(2), floors)
+        self._evidence = evidence
+        self.optimism = np.zeros(2)
         # Twice: the second fit heeds only the rules that the first would put on the menu.
         for is_first in (True, False)[: 2 * bool(rehearsals)]:
             parts = [
@@ -64,7 +67,7 @@ class Course:
                 np.concatenate([r[field] for r in parts]) for field in range(3)
             )
             counts = np.concatenate([np.tile(r.counts, (len(r.seen), 1)) for r in parts])
-            self.optimism = Optimism.fit(seen, self._exposure(forest), held_out, counts, floors)
+            self.optimism = fit_shares(self._seen(forest, seen), held_out, counts)
 
     @property
     def rehearsed_cost(self) -> float:
@@ -84,6 +87,11 @@ class Course:
         """How many times its training cost a rehearsed rule costs on held-out rows."""
         seen = np.mean([mean_cost(chosen_rates(r.seen, r.seen)) for r in self._rehearsals] or [1])
         return self.rehearsed_cost / float(seen + 0.005)
+
+    def favourite(self, fold: int) -> Ints:
+        """A forest of one: the fold's tree with the widest gap between its estimated rates."""
+        forest, seen, *_ = self._rehearsals[fold]
+        return forest[[np.diff(self.estimate(forest, seen)).argmax()]]
 
     def search(
         self, n_evaluations: int, starts: list[Ints], workers: Workers, pace: Pace, seed: int
@@ -115,9 +123,13 @@ class Course:
         self.forest = shelf.holdings()
 
     def estimate(self, forest: Ints, seen: Floats) -> Floats:
-        return self.optimism.estimate(seen, self._exposure(forest))
+        return estimate(self._seen(forest, seen), self.optimism)
 
-    def _exposure(self, forest: Ints) -> Floats:
+    def _seen(self, forest: Ints, rates: Floats) -> Seen:
         """On real rows, luck grows with a rule's size. A teacher's errors are the same for all."""
-        share = trees.sizes(forest) / self._syllabus.limits.tests
-        return np.ones(len(forest)) if self.is_taught else np.sqrt(share)
+        exposure, lucky_rows = np.ones(len(forest)), np.full((len(forest), 2), _LUCKY_ROWS)
+        if not self.is_taught:
+            exposure = np.sqrt(trees.sizes(forest) / self._syllabus.limits.tests)
+            per_node = np.maximum(_LUCKY_ROWS, _LUCK_GROWTH * np.sqrt(self._evidence.min()))
+            lucky_rows += per_node * trees.length_of(forest[:, :1])
+        return Seen(rates, exposure, lucky_rows / (self._evidence + 2 * lucky_rows))

@@ -1,17 +1,17 @@
 """Rules from a sample: taught, or straight from the rows, whichever the folds show to be better."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from evohull.arrays import Flags, Floats, Ints
+from evohull.arrays import AnyArray, Flags, Ints
 from evohull.rules.conditions import MAX_SET_SIZE, Condition
 from evohull.search import trees
-from evohull.search.binning import bin_sample
+from evohull.search.binning import Codes, bin_sample
 from evohull.search.bitrows import affordable_bins
-from evohull.search.catalogue import COLUMN, HIGH, IS_THRESHOLD, LOW, Catalogue
+from evohull.search.catalogue import Catalogue
 from evohull.search.encoding import encode
 from evohull.search.lesson import Lesson, Syllabus
 from evohull.search.pacing import Pace
@@ -23,9 +23,13 @@ from evohull.teaching.course import Course, Rehearsal, rehearse
 from evohull.teaching.folds import Fold, thinned
 from evohull.teaching.teacher import OwnModel, Taught, teach
 
-K = dict(depth=4, N=16000, pilot=8, direct=3, ample=1000, dpilot=3, luck=1.6, prefer=0.97, bins=32)
+_MAX_DEPTH = 4
 _MOST_REAL_ROWS = 2**17
-_FEW_LEVELS = 12
+_SYNTHETIC_ROWS = (16_000, 48_000)  # four for each real row, within these
+_AMPLE_EVIDENCE = 1000  # rows of the rarer class, beyond which a teacher adds nothing
+_DIRECT_MARGIN = 0.97  # the rows must beat the teacher by this much, as the folds are noisy
+_TOO_LUCKY = 1.6  # held-out cost over training cost, beyond which searching longer only overfits
+_SMALL_SAMPLE = 2000  # rows, below which evaluations are cheap enough for longer rehearsals
 
 
 @dataclass(frozen=True)
@@ -43,152 +47,114 @@ class School:
     def __init__(
         self, sample: Sample, folds: list[Fold], plan: Plan, workers: Workers, pace: Pace
     ) -> None:
-        self._sample, self._folds, self._plan = sample, folds, plan
+        self.sample, self._folds, self._plan = sample, folds, plan
         self._workers, self._pace = workers, pace
-        self._evidence = np.bincount(sample.is_positive, sample.evidence)
+        self.evidence = np.bincount(sample.is_positive, sample.evidence)
         n_rows = min(sample.table.n_rows, _MOST_REAL_ROWS)
-        wanted_bins = int(np.clip(np.sqrt(n_rows), K["bins"], 128))
-        n_bins = affordable_bins(max(n_rows, K["N"]), len(sample.table.names), wanted_bins, 2**28)
-        bins, self._codes = bin_sample(sample, n_bins)
+        wanted_bins = int(np.clip(np.sqrt(n_rows), 32, 128))
+        n_bits, n_columns = max(n_rows, _SYNTHETIC_ROWS[0]), len(sample.table.names)
+        bins, self._codes = bin_sample(
+            sample, affordable_bins(n_bits, n_columns, wanted_bins, 2**28)
+        )
         self.catalogue = Catalogue(bins, MAX_SET_SIZE)
         self.syllabus = Syllabus(
             self.catalogue,
-            _allowed(self.catalogue, plan.monotone),
-            Limits(plan.max_tests, K["depth"]),
+            self.catalogue.pointing(plan.monotone),
+            Limits(plan.max_tests, _MAX_DEPTH),
             *plan_aims(sample.prevalence, *plan.focus),
             branches=not plan.monotone,
         )
 
     @cached_property
     def real_lesson(self) -> Lesson:
-        return self._lesson_of(np.arange(self._sample.table.n_rows))
+        return self._lesson_of(np.arange(self.sample.table.n_rows))
 
     def best_course(self) -> Course:
-        teacher = self._plan.teacher
-        if (
-            teacher is False
-            or not self._folds
-            or (teacher is True and self._evidence.min() > K["ample"])
-        ):
-            return self._finish(self._direct())
-        taught = self._taught(None if teacher is True else teacher)
-        if teacher is not True or self._pace.is_over(0.5):
-            return self._finish(taught)
+        teacher = self._plan.teacher if self._folds else False
+        if not isinstance(teacher, bool):
+            return self._finish(self._taught(teacher, None))
         direct = self._direct()
-        self.log = [
-            taught.rehearsed_cost,
-            direct.rehearsed_cost,
-            taught.cost_ratio,
-            direct.cost_ratio,
-        ]
-        return self._finish(
-            direct if direct.rehearsed_cost < K["prefer"] * taught.rehearsed_cost else taught
-        )
+        if not teacher or self.evidence.min() > _AMPLE_EVIDENCE or self._pace.is_over(0.25):
+            return self._finish(direct)
+        taught = self._taught(None, direct)
+        is_direct = direct.rehearsed_cost < _DIRECT_MARGIN * taught.rehearsed_cost
+        return self._finish(direct if is_direct else taught)
 
     def _direct(self) -> Course:
-        def lesson(number: int) -> Lesson:
-            return self._lesson_of(self._folds[number].train)
+        lessons = [lambda fold=fold: self._lesson_of(fold.train) for fold in self._folds]
+        rehearsals = self._rehearse(lessons, self._direct_rehearsal_length)
+        return Course(self.syllabus, rehearsals, lambda: self.real_lesson, self.evidence, False)
 
-        rehearsals = self._rehearse(lesson, len(self._folds), self._direct_budget)
-        return Course(
-            self.syllabus, rehearsals, lambda: self.real_lesson, self._floors, is_taught=False
-        )
+    def _taught(self, own: OwnModel | None, direct: Course | None) -> Course:
+        def hunch(fold: int, donors: AnyArray) -> Flags:
+            """What the fold's best direct rule says, so that a crisp concept stays crisp."""
+            assert direct is not None
+            ones = np.ones(donors.shape[1])
+            rows = Lesson(self.catalogue, self._gathered(donors), ones, ones)
+            return rows.flags(direct.favourite(fold)).ravel()
 
-    def _taught(self, own: OwnModel | None) -> Course:
-        n_rows = int(np.clip(4 * self._sample.table.n_rows, K["N"], 3 * K["N"]))
+        n_folds = len(direct.rehearsed_forests if direct else self._folds)
+        n_rows = int(np.clip(4 * self.sample.table.n_rows, *_SYNTHETIC_ROWS))
+        members = own or hunch
         parts = teach(
-            self._sample,
-            self._folds,
-            own,
+            self.sample,
+            self._folds[:n_folds],
+            members,
             n_rows,
             self._workers,
+            self._pace,
             self._plan.seed,
-            lambda: self._pace.is_over(0.3),
         )
-        rehearsals = self._rehearse(
-            lambda number: self._taught_lesson([parts[number]]),
-            len(parts),
-            self._plan.n_evaluations // K["pilot"],
-        )
+        lessons = [lambda part=part: self._taught_lesson([part]) for part in parts]
+        rehearsals = self._rehearse(lessons, self._plan.n_evaluations // 8)
         return Course(
-            self.syllabus,
-            rehearsals,
-            lambda: self._taught_lesson(parts),
-            self._floors,
-            is_taught=True,
+            self.syllabus, rehearsals, lambda: self._taught_lesson(parts), self.evidence, True
         )
 
-    def _rehearse(self, lesson, n_folds: int, budget: int) -> list[Rehearsal]:
-        syllabus = replace(self.syllabus, allowed=self.syllabus.allowed & ~_peeking(self.catalogue))
+    def _rehearse(self, lessons: list[Callable[[], Lesson]], n_evaluations: int) -> list[Rehearsal]:
+        allowed = self.syllabus.allowed & ~self.catalogue.ordered_by_labels()
+        syllabus, seed = replace(self.syllabus, allowed=allowed), self._plan.seed
 
-        def run(number: int) -> Rehearsal | None:
-            if number and self._pace.is_over(0.5):
-                return None
-            exam = self._lesson_of(self._folds[number].test)
-            return rehearse(syllabus, lesson(number), exam, budget, self._plan.seed, number)
+        def run(fold: int) -> Rehearsal:
+            exam = self._lesson_of(self._folds[fold].test)
+            return rehearse(syllabus, lessons[fold](), exam, n_evaluations, seed, fold)
 
-        return [done for done in self._workers.map(run, range(n_folds)) if done is not None]
+        return self._workers.first_few(run, len(lessons), lambda: self._pace.is_over(0.6))
 
     @property
-    def _direct_budget(self) -> int:
-        return self._plan.n_evaluations // (
-            K["dpilot"] if self._sample.table.n_rows < 2000 else K["pilot"]
-        )
+    def _direct_rehearsal_length(self) -> int:
+        return self._plan.n_evaluations // (3 if self.sample.table.n_rows < _SMALL_SAMPLE else 8)
 
     def _finish(self, course: Course) -> Course:
-        budget, seeds = self._plan.n_evaluations, course.rehearsed_forests
+        length, seeds = self._plan.n_evaluations, course.rehearsed_forests
         if not course.is_taught:
-            self.log = getattr(self, "log", [0, course.rehearsed_cost, 0, course.cost_ratio])
-            budget *= K["direct"]
-            if course.cost_ratio > K["luck"]:
-                budget, seeds = self._direct_budget, []
-        course.search(budget, [*self._starts(), *seeds], self._workers, self._pace, self._plan.seed)
+            is_lucky = course.cost_ratio > _TOO_LUCKY
+            length, seeds = (self._direct_rehearsal_length, []) if is_lucky else (3 * length, seeds)
+        course.search(length, [*self._starts(), *seeds], self._workers, self._pace, self._plan.seed)
         return course
 
     def _starts(self) -> list[Ints]:
         """The user's rules as trees, but for those that use what this search may not."""
         starts = []
         for condition in self._plan.starts:
-            tree = encode(condition, self.catalogue, self._sample.table, self._codes)
+            tree = encode(condition, self.catalogue, self.sample.table, self._codes)
             ops = trees.op_of(tree)
             is_allowed = self.syllabus.allowed[trees.argument_of(tree)[ops == trees.TEST]].all()
             if is_allowed and (self.syllabus.branches or trees.IF not in ops):
                 starts.append(tree[None])
         return starts
 
-    @property
-    def _floors(self) -> Floats:
-        return 0.25 / (self._evidence + 1)
-
     def _lesson_of(self, rows: Ints) -> Lesson:
-        sample, rng = self._sample, np.random.default_rng(self._plan.seed)
+        sample, rng = self.sample, np.random.default_rng(self._plan.seed)
         rows, factors = thinned(rows, sample.is_positive, _MOST_REAL_ROWS, rng)
         chances, weights = sample.is_positive[rows].astype(float), sample.weights[rows] * factors
         return Lesson(self.catalogue, self._codes.take(rows, axis=1), chances, weights)
 
     def _taught_lesson(self, parts: list[Taught]) -> Lesson:
-        codes = np.hstack([np.take_along_axis(self._codes, part.rows.donors, 1) for part in parts])
+        codes = np.hstack([self._gathered(part.rows.donors) for part in parts])
         chances = np.concatenate([part.chances for part in parts])
-        return Lesson(
-            self.catalogue, codes, chances, np.concatenate([part.rows.weights for part in parts])
-        )
+        weights = np.concatenate([part.rows.weights for part in parts])
+        return Lesson(self.catalogue, codes, chances, weights)
 
-
-def _allowed(catalogue: Catalogue, monotone: Mapping[str, int]) -> Flags:
-    """A column with a direction may be tested only by thresholds that point that way."""
-    pairs = catalogue.tests.pairs
-    direction = np.array([monotone.get(bins.column.name, 0) for bins in catalogue.bins])[
-        pairs[:, COLUMN]
-    ]
-    is_free = (direction == 0) | (pairs[:, LOW] == pairs[:, HIGH])
-    is_threshold = pairs[:, IS_THRESHOLD] == 1
-    return np.stack(
-        [is_free | is_threshold & (direction == way) for way in (1, -1)], axis=1
-    ).ravel()
-
-
-def _peeking(catalogue: Catalogue) -> Flags:
-    """Sets from a column of many levels. Those were put in order by all the labels, held-out too."""
-    pairs = catalogue.tests.pairs
-    is_many = np.array([len(bins.values) > _FEW_LEVELS for bins in catalogue.bins])
-    return np.repeat(is_many[pairs[:, COLUMN]] & (pairs[:, HIGH] - pairs[:, LOW] > 1), 2)
+    def _gathered(self, donors: AnyArray) -> Codes:
+        return np.stack([codes.take(rows) for codes, rows in zip(self._codes, donors, strict=True)])

@@ -12,12 +12,17 @@ from evohull.rules.menu import Score
 from evohull.rules.simplify import simplify
 from evohull.search import trees
 from evohull.search.decoding import decode
-from evohull.search.shelf import losses_of
+from evohull.search.lesson import Lesson
+from evohull.search.shelf import SCALE, losses_of
 from evohull.teaching.blend import fit_blend
 from evohull.teaching.course import Course
 from evohull.teaching.school import School
 
-K = dict(prune=True, hull=True, tests=60, fee=1.5e-4, ridge=1.0, sizes=(1, 2, 3, 4, 6, 8, 12))
+_FEE = 1.5e-4  # what each test and each bracket must save, in cost
+_SIZE_LIMITS = (1, 2, 3, 4, 6, 8, 12)
+_MOST_SCORED_RULES = 40
+_MOST_SCORED_TESTS = 60
+_MOST_SCORED_PATTERNS = 20_000
 
 
 class Shortlist(NamedTuple):
@@ -26,72 +31,65 @@ class Shortlist(NamedTuple):
     score: Score
 
 
-def shortlist(
-    school: School, course: Course, min_support: float, prevalence: float, n_rows: float
-) -> Shortlist:
-    forest = course.forest
-    forest = forest[_worth_their_tests(forest, course, school.syllabus.aims)]
-    if K["prune"]:
-        forest = trees.distinct(school.real_lesson.pruned(forest, min_support))
-        forest = forest[_worth_their_tests(forest, course, school.syllabus.aims)]
+def shortlist(school: School, course: Course, least_share: float) -> Shortlist:
+    """`least_share` of the training rows must depend on every part of a rule."""
+    forest = _worth_their_tests(course.forest, course, school.syllabus.aims)
+    forest = trees.distinct(school.real_lesson.pruned(forest, least_share))
+    forest = _worth_their_tests(forest, course, school.syllabus.aims)
     conditions = [simplify(decode(tree, school.catalogue)) for tree in forest]
     estimates = course.estimate(forest, course.lesson.rates(forest))
-    terms = forest
-    if K["hull"]:
-        terms = forest[front(*estimates.T)]
-    if K["tests"]:
-        nodes = terms[trees.op_of(terms) == trees.TEST]
-        tests, counts = np.unique(trees.argument_of(nodes), return_counts=True)
-        tests = tests[np.argsort(-counts, kind="stable")[: K["tests"]]]
-        singles = np.zeros((len(tests), forest.shape[1]), dtype=np.int64)
-        singles[:, 0] = [trees.make(trees.TEST, 0, t) for t in tests.tolist()]
-        terms = trees.distinct(np.r_[terms, singles])
-    return Shortlist(
-        conditions,
-        estimates,
-        _score(
-            terms,
-            [simplify(decode(tree, school.catalogue)) for tree in terms],
-            course,
-            prevalence,
-            n_rows,
-        ),
+    best = front(*estimates.T)
+    best = best[:: -(-len(best) // _MOST_SCORED_RULES)]
+    singles = _commonest_tests(forest[best])
+    terms = [
+        *(conditions[place] for place in best),
+        *(decode(t, school.catalogue) for t in singles),
+    ]
+    intercept, points = _fit_score(
+        np.r_[forest[best], singles], course.lesson, school.evidence.min()
     )
+    # The score is as hopeful as the rules, and gives up as much.
+    kept = float(np.clip(1 - course.optimism.sum(), 0, 1.25))
+    scored = tuple(
+        (term, kept * p) for term, p in zip(terms, points.tolist(), strict=True) if kept * p > 0
+    )
+    score = Score(float(kept * intercept + logit(school.sample.prevalence)), scored)
+    return Shortlist(conditions, estimates, score)
 
 
 def _worth_their_tests(forest: Ints, course: Course, aims: Floats) -> Ints:
-    """For each aim and each of a few size limits, the best tree once every test pays a fee."""
-    rates = course.estimate(forest, course.lesson.rates(forest))
-    sizes = trees.sizes(forest)
-    scale = 2 * np.sqrt(aims[:, 0] * aims[:, 1])[:, None]
-    losses = (
-        losses_of(aims, course.lesson.rates(forest) if course.is_taught else rates)
-        + K["fee"] * scale * sizes
-    )
-    limits = [limit for limit in (*K["sizes"], sizes.max()) if limit >= sizes.min()]
-    return np.unique([np.where(sizes <= limit, losses, np.inf).argmin(axis=1) for limit in limits])
+    """For each aim and each of a few size limits, the best tree once its nodes have paid a fee."""
+    rates, sizes = course.lesson.rates(forest), trees.sizes(forest)
+    losses = losses_of(aims, rates if course.is_taught else course.estimate(forest, rates))
+    losses += _FEE * aims[:, [SCALE]] * trees.length_of(forest[:, 0])
+    limits = [limit for limit in (*_SIZE_LIMITS, sizes.max()) if limit >= sizes.min()]
+    winners = [np.where(sizes <= limit, losses, np.inf).argmin(axis=1) for limit in limits]
+    return forest[np.unique(winners)]
 
 
-def _score(
-    forest: Ints, conditions: list[Condition], course: Course, prevalence: float, n_rows: float
-) -> Score:
-    lesson = course.lesson
+def _commonest_tests(forest: Ints) -> Ints:
+    """As trees of their own."""
+    nodes = forest[trees.op_of(forest) == trees.TEST]
+    tests, counts = np.unique(trees.argument_of(nodes), return_counts=True)
+    commonest = tests[np.argsort(-counts, kind="stable")[:_MOST_SCORED_TESTS]]
+    singles = np.zeros((len(commonest), forest.shape[1]), dtype=np.int64)
+    singles[:, 0] = [trees.make(trees.TEST, 0, test) for test in commonest.tolist()]
+    return singles
+
+
+def _fit_score(forest: Ints, lesson: Lesson, n_rare: float) -> tuple[float, Floats]:
+    """Log-odds as if the classes were of equal size, so that the fit minds the rare one."""
     flags = lesson.flags(forest)
-    # Rows on which all rules agree are one row to the fit.
     patterns = np.ascontiguousarray(np.packbits(flags, axis=0).T)
-    _, examples, places = np.unique(
-        patterns.view(f"V{patterns.shape[1]}").ravel(), return_index=True, return_inverse=True
-    )
-    positive, negative = lesson.weights * lesson.chances, lesson.weights * (1 - lesson.chances)
-    # Balanced classes, so that the fit minds the rare one.
-    positive, negative = (
-        np.bincount(places, part) / part.sum() * n_rows for part in (positive, negative)
-    )
+    keys = patterns.view(f"V{patterns.shape[1]}").ravel()
+    # Rows on which all the terms agree are one row to the fit.
+    _, examples, places = np.unique(keys, return_index=True, return_inverse=True)
+    masses = lesson.weights * lesson.chances, lesson.weights * (1 - lesson.chances)
+    positive, negative = (np.bincount(places, mass) / mass.sum() * n_rare for mass in masses)
     totals = positive + negative
-    penalty = K["ridge"] * np.eye(len(forest))
-    intercept, points = fit_blend(
-        flags[:, examples].T.astype(float), positive / totals, totals, penalty
-    )
-    kept = float(np.clip(course.optimism.kept, 0, 1.25))
-    terms = tuple((c, kept * p) for c, p in zip(conditions, points.tolist(), strict=True) if p > 0)
-    return Score(float(kept * intercept + logit(prevalence)), terms)
+    # Of very many patterns, the light ones are sampled, each standing for those passed over.
+    step = totals.sum() / _MOST_SCORED_PATTERNS * (len(totals) > _MOST_SCORED_PATTERNS)
+    weights = step * np.diff(totals.cumsum() // step, prepend=0) if step else totals
+    kept = np.flatnonzero(weights)
+    x = np.ascontiguousarray(flags[:, examples[kept]].T, dtype=np.float64)
+    return fit_blend(x, positive[kept] / totals[kept], weights[kept], np.eye(len(forest)))

@@ -10,7 +10,8 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import expit
 
-from evohull.arrays import AnyArray, Floats, Ints
+from evohull.arrays import AnyArray, Flags, Floats, Ints
+from evohull.search.pacing import Pace
 from evohull.search.workers import Workers
 from evohull.table.encoding import Encoder
 from evohull.table.sample import Sample
@@ -20,7 +21,7 @@ from evohull.teaching.panel import Panel
 from evohull.teaching.synthetic import Synthetic, synthesise
 
 _MOST_TESTED = 4000
-_EVEN_PULL = 3.0  # toward equal weights for the members
+_PULL = 3.0
 _SHRINKAGE = 0.05
 
 
@@ -31,6 +32,9 @@ class OwnModel(Protocol):
 
     def scorer(self, rows: Ints, seed: int) -> Callable[[AnyArray], Floats]:
         """Fitted on `rows` unless it is already: a function from donors to log-odds."""
+
+
+Hunch = Callable[[int, AnyArray], Flags]  # from a fold's number and donors
 
 
 class Taught(NamedTuple):
@@ -49,19 +53,20 @@ class _Trial(NamedTuple):
 def teach(
     sample: Sample,
     folds: list[Fold],
-    own: OwnModel | None,
+    guide: OwnModel | Hunch,
     n_rows: int,
     workers: Workers,
+    pace: Pace,
     seed: int,
-    is_late: Callable[[], bool],
 ) -> list[Taught]:
-    """Labelled synthetic rows for the first folds: all of them, unless time runs out."""
+    """Labelled synthetic rows for the first folds: all of them, unless time runs out.
+
+    The teacher is the user's own model, or the built-in panel with a hunch as one more member.
+    """
     encoder = Encoder.fit(sample.table)
     features, sources = encoder.encode(sample.table), encoder.sources
 
-    def trial(number: int) -> _Trial | None:
-        if number and is_late():
-            return None
+    def trial(number: int) -> _Trial:
         fold, rng = folds[number], np.random.default_rng([seed, number])
         panel = Panel(features, sample.is_positive, sample.weights, fold.train, rng)
         columns = sources[panel.used]
@@ -70,19 +75,17 @@ def teach(
         rows = synthesise(sample, fold.train, places, n_rows // len(folds), rng)
         tested, factors = thinned(fold.test, sample.is_positive, _MOST_TESTED, rng)
         donors = np.c_[rows.donors, np.tile(tested, (len(rows.donors), 1))]
-        if own is None:
-            scores = panel.scores(features[donors[columns].T, panel.used])
+        if callable(guide):
+            members = panel.scores(features[donors[columns].T, panel.used])
+            scores = np.c_[members, guide(number, donors)]
         else:
-            scores = own.scorer(fold.train, seed)(donors)[:, None]
+            scores = guide.scorer(fold.train, seed)(donors)[:, None]
         made, real = np.split(scores, [len(rows.weights)])
         return _Trial(rows, made, tested, real, sample.weights[tested] * factors)
 
-    trials = []
-    for result in workers.map(trial, range(len(folds))):
-        if result is None:
-            break
-        trials.append(result)
-    link = (lambda scores: scores[:, 0]) if own and own.is_fitted else _stack(trials, sample)
+    trials = workers.first_few(trial, len(folds), lambda: pace.is_over(0.4))
+    is_trusted = not callable(guide) and guide.is_fitted
+    link = np.ravel if is_trusted else _stack(trials, sample)
     return [Taught(t.rows, expit(link(t.scores)).clip(1e-9, 1 - 1e-9)) for t in trials]
 
 
@@ -92,8 +95,11 @@ def _stack(trials: list[_Trial], sample: Sample) -> Callable[[Floats], Floats]:
     weights = np.concatenate([trial.tested_weights for trial in trials])
     truth = sample.is_positive[np.concatenate([trial.tested for trial in trials])]
     centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
-    n_members = scores.shape[1]
-    penalty = _EVEN_PULL * (np.eye(n_members) - 1 / n_members) + _SHRINKAGE
+    # The panel's members are drawn toward equal weights. The hunch, last, must earn all of its own.
+    n_panel = scores.shape[1] - 1
+    penalty = _PULL * np.eye(n_panel + 1) if n_panel else np.zeros((1, 1))
+    penalty[:n_panel, :n_panel] -= _PULL / max(n_panel, 1)
+    penalty += _SHRINKAGE
     # Scaled so that a row of the rarer class counts once against the penalty.
     rare = truth if 2 * truth.sum() <= len(truth) else ~truth
     weights = weights / (weights[rare] if rare.any() else weights).mean()
