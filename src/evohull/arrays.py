@@ -1,4 +1,4 @@
-"""Short names for array types."""
+"""Short names for array types, and a typed `bincount`."""
 
 from typing import Any, TypeAlias
 
@@ -13,3 +13,8 @@ AnyArray: TypeAlias = NDArray[Any]
 
 # A NumPy array, a list of rows, a pandas, Polars or Arrow table, or a `Table`.
 TableLike: TypeAlias = Any
+
+
+def totals(groups: AnyArray, values: AnyArray, n_groups: int = 0) -> Floats:
+    """The sum of `values` in each numbered group."""
+    return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)

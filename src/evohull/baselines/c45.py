@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import xlogy
 
-from evohull.arrays import Flags, Floats, Ints
+from evohull.arrays import Flags, Floats, Ints, totals
 from evohull.baselines.scorer import Matrix, Scorer
 from evohull.table.table import Table
 
@@ -114,7 +114,7 @@ class _Learner:
         known = ~np.isnan(cells)
         cells, y, weights = cells[known], self._y[rows.places][known], rows.weights[known]
         if n_levels := self._n_levels[column]:
-            bags = np.bincount(2 * cells.astype(int) + y, weights, 2 * n_levels).reshape(-1, 2)
+            bags = totals(2 * cells.astype(int) + y, weights, 2 * n_levels).reshape(-1, 2)
             if (bags.sum(axis=1) >= _LEAST_ROWS - _TINY).sum() < 2:
                 return None
             gain = (_information(bags.sum(axis=0)) - _information(bags).sum()) / total
@@ -154,7 +154,7 @@ class _Learner:
         return _share_out(rows, branches, shares)
 
     def _counts(self, rows: _Rows) -> Floats:
-        return np.bincount(self._y[rows.places], rows.weights, minlength=2).astype(float)
+        return totals(self._y[rows.places], rows.weights, 2)
 
 
 def _branches(split: _Split, x: Floats, rows: _Rows) -> Ints:
@@ -193,8 +193,8 @@ def _collapse(node: _Node) -> None:
 def _information(counts: Floats) -> Floats:
     """Entropy in bits times the total, along the last axis."""
     counts = np.maximum(counts, 0)
-    totals = counts.sum(axis=-1)
-    bits: Floats = (xlogy(totals, totals) - xlogy(counts, counts).sum(axis=-1)) / np.log(2)
+    total = counts.sum(axis=-1)
+    bits: Floats = (xlogy(total, total) - xlogy(counts, counts).sum(axis=-1)) / np.log(2)
     return bits
 
 

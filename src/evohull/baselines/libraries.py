@@ -41,8 +41,10 @@ def fit_cart(table: Table, is_positive: Flags, seed: int) -> Scorer:
 def fit_figs(table: Table, is_positive: Flags, seed: int) -> Scorer:
     try:
         from imodels import FIGSClassifier
-    except ImportError:
-        raise EvohullError("The FIGS baseline needs imodels: pip install imodels") from None
+    except ImportError as error:
+        raise EvohullError(
+            f"The FIGS baseline needs imodels, which did not load: {error}"
+        ) from None
     model = FIGSClassifier(max_rules=_MOST_SPLITS, random_state=seed)
     return Scorer(fit_encoded(model, table, is_positive).score, model.complexity_)
 

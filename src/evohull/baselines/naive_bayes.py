@@ -30,7 +30,7 @@ def fit_naive_bayes(table: Table, is_positive: Flags, seed: int) -> Scorer:
 def _log_density(seen: Floats, cells: Floats, n_levels: int, least_spread: float) -> Floats:
     if n_levels:
         counts = np.bincount(seen.astype(int), minlength=n_levels) + 1
-        return np.log(counts / counts.sum())[cells.astype(int)]
+        return np.log(counts / (len(seen) + n_levels)).take(cells.astype(int))
     spread = max(float(seen.std()), least_spread)
     density: Floats = -np.log(spread) - ((cells - seen.mean()) / spread) ** 2 / 2
     return density

@@ -7,7 +7,7 @@ from itertools import combinations
 
 import numpy as np
 
-from evohull.arrays import Flags, Floats, Words
+from evohull.arrays import Flags, Floats, Ints, Words
 from evohull.baselines.scorer import Scorer
 from evohull.roc.hull import hull
 from evohull.rules.conditions import Condition, all_of, count_tests
@@ -79,11 +79,9 @@ def _steepest(tests: Words, left: Words, weights: Floats) -> tuple[int, ...]:
     return rules[max(large, key=lambda corner: _laplace(counts[corner]))] if large else ()
 
 
-def _near_hull(rates: Floats, corners: np.ndarray) -> list[int]:
-    gaps = (
-        np.interp(rates[:, 0], *np.r_[rates[corners], [[1, 1]]].T, left=rates[corners[0], 1])
-        - rates[:, 1]
-    )
+def _near_hull(rates: Floats, corners: Ints) -> list[int]:
+    fpr, tpr = np.r_[rates[corners], [[1, 1]]].T
+    gaps = np.interp(rates[:, 0], fpr, tpr) - rates[:, 1]
     closest = np.argsort(gaps, kind="stable")[:_MOST_PAIRED]
     return sorted({*corners.tolist(), *closest[gaps[closest] <= _NEAR_HULL].tolist()})
 

@@ -36,5 +36,8 @@ def _fail(message: str) -> None:
 
 
 def _abandon_output() -> None:
-    """Python flushes once more on the way out, which would fail again."""
-    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    """If standard output is what failed, Python's last flush on the way out would fail again."""
+    try:
+        sys.stdout.flush()
+    except OSError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

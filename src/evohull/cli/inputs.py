@@ -1,7 +1,7 @@
 """Reading for the commands: files, their labels, and rules given as text."""
 
 from contextlib import AbstractContextManager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import NamedTuple
 
@@ -32,8 +32,8 @@ def open_file(
     path: Path, reading: Reading, model: ModelFile | None = None
 ) -> AbstractContextManager[DataFile]:
     remembered = model.origin.missing if model and model.origin else ()
-    options = asdict(reading) | {"missing": (*remembered, *(reading.missing or ()))}
-    return open_data(path, ReadOptions(**options))
+    missing = (*remembered, *(reading.missing or ()))
+    return open_data(path, replace(ReadOptions(**asdict(reading)), missing=missing))
 
 
 def rule_text(given: str) -> str:
@@ -68,7 +68,7 @@ def read_labelled(
     id_column: str | None = None,
 ) -> Labelled:
     """Rows for a fitted model, with its own labels and its own kinds of column."""
-    target = target or (model.origin and model.origin.target)
+    target = target or (model.origin.target if model.origin else None)
     if not target:
         raise EvohullError(
             "This model was fitted in Python. Name the labels' column with --target."

@@ -134,7 +134,7 @@ class Steering:
     method: Annotated[
         str | None,
         _steering(
-            help="hull; ch-mogp or a rival; mogaec or pope-gp. By default hull for two classes, and mogaec for more."
+            help="hull, or mogaec for more than two classes; also pope-gp, ch-mogp and its rivals."
         ),
     ] = None
     max_tests: Annotated[int | None, _steering(help="The most tests in a rule; 16 by default.")] = (

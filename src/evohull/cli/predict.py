@@ -103,7 +103,9 @@ def _python_scorer(
         return chosen.record.kinds, vote
 
     def decide(table: Table) -> dict[str, AnyArray]:
-        found = {"class": np.searchsorted(chosen.record.classes, rule.predict(table))}
+        found: dict[str, AnyArray] = {
+            "class": np.searchsorted(chosen.record.classes, rule.predict(table))
+        }
         if extras.score:
             found["score"] = menu.score.probability(table)
         if extras.explain:
@@ -158,10 +160,9 @@ def _cell(name: str, form: str) -> str:
         return name
     text = f"CAST({name} AS VARCHAR)"
     # Most cells start with a letter or a digit, which is quicker to see than the pattern.
-    is_formula = (
-        f"ascii({text}) NOT BETWEEN 65 AND 122 AND regexp_matches({text}, {quoted(FORMULA)})"
-    )
-    return f"CASE WHEN ascii({text}) BETWEEN 48 AND 57 THEN {text} WHEN {is_formula} THEN '''' || {text} ELSE {text} END"
+    plain = f"ascii({text}) BETWEEN 65 AND 122 OR ascii({text}) BETWEEN 48 AND 57"
+    formula = f"regexp_matches({text}, {quoted(FORMULA)})"
+    return f"CASE WHEN {plain} THEN {text} WHEN {formula} THEN '''' || {text} ELSE {text} END"
 
 
 def _write(file: DataFile, query: str, form: str, output: Path | None) -> None:

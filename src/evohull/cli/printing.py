@@ -7,7 +7,6 @@ import numpy as np
 
 from evohull.cli.inputs import Labelled
 from evohull.cli.output import columns
-from evohull.roc.rates import Rates
 from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 
@@ -23,12 +22,10 @@ def menu_summary(menu: Menu, max_tests: int | None = None) -> dict[str, Any]:
 def menu_text(menu: Menu, max_tests: int | None = None, few: bool = False) -> str:
     """A table of the hull, then its rules in full, or `few` of them."""
     rules = menu.hull(max_tests)
-    sources = [rates.source for rates in _views(rules[0])]
+    sources = [rates.source for rates in rules[0].views]
     lines = [_line("", "", sources), _line("rule", "tests", ["FPR   recall"] * len(sources))]
     for number, rule in enumerate(rules, 1):
-        lines.append(
-            _line(number, rule.n_tests, [f"{r.fpr:.1%} {r.tpr:8.1%}" for r in _views(rule)])
-        )
+        lines.append(_line(number, rule.n_tests, [f"{r.fpr:.1%} {r.tpr:8.1%}" for r in rule.views]))
     fprs = np.array([rule.fpr for rule in rules])
     shown = (
         sorted({int(np.abs(fprs - fpr).argmin()) for fpr in _SHOWN_FPRS})
@@ -36,7 +33,7 @@ def menu_text(menu: Menu, max_tests: int | None = None, few: bool = False) -> st
         else range(len(rules))
     )
     heading = f"Rules that flag {rules[0].positive!r}, from the strictest:"
-    in_full = (f"Rule {place + 1}: {_views(rules[place])[-1]}\n{rules[place]}" for place in shown)
+    in_full = (f"Rule {place + 1}: {rules[place].views[-1]}\n{rules[place]}" for place in shown)
     return "\n\n".join([heading, "\n".join(lines), *in_full])
 
 
@@ -44,7 +41,7 @@ def rule_text(rule: Rule) -> str:
     rows: list[list[object]] = [
         ["", "FPR (95% interval)", "recall (95% interval)", "precision", "flagged"]
     ]
-    for rates in (*rule.evidence, *filter(None, [rule.held_out])):
+    for rates in (*rule.evidence, *rule.views[1:]):
         fpr = "{:.1%} ({:.1%} to {:.1%})".format(rates.fpr, *rates.fpr_interval())
         recall = "{:.1%} ({:.1%} to {:.1%})".format(rates.tpr, *rates.tpr_interval())
         rows.append(
@@ -85,10 +82,6 @@ def ensemble_text(summary: dict[str, Any]) -> str:
         by_class = [[label, f"{recall:.1%}"] for label, recall in recalls.items()]
         parts.append(columns([["class", "recall, held-out rows"], *by_class], left=1))
     return "\n\n".join(parts)
-
-
-def _views(rule: Rule) -> list[Rates]:
-    return [rule.rates, *filter(None, [rule.held_out])]
 
 
 def _line(number: object, tests: object, cells: Sequence[str]) -> str:

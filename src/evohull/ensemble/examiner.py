@@ -69,7 +69,7 @@ class Examiner:
         if kind == KNN:
             return NeighboursMember(self.store, subset, int(k))
         if kind == MLP:
-            work = network.Work.sized(*features.shape, self.n_classes)
+            work = network.Work.sized(len(features), features.shape[1], self.n_classes)
             network.train(subset, self.store, work, np.array([seed], dtype=np.uint64))
             return NetworkMember(work.matrices[0].copy(), self.n_classes)
         return ForeignMember(self._fit_foreign(features[subset], classes[subset], int(seed)))

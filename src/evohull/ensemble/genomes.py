@@ -25,14 +25,14 @@ class Genomes(NamedTuple):
         return cls(subsets, np.resize(kinds, count), ks, rng.integers(2**31, size=count))
 
     def take(self, members: Ints | slice) -> "Genomes":
-        return Genomes(*(part[members] for part in self))  # type: ignore[arg-type]
+        return Genomes._make(part[members] for part in self)
 
     def followed_by(self, others: "Genomes") -> "Genomes":
-        return Genomes(*map(np.concatenate, zip(self, others, strict=True)))
+        return Genomes._make(np.concatenate(pair) for pair in zip(self, others, strict=True))
 
     def offspring(
         self, parents: Ints, rates: tuple[float, float], rng: np.random.Generator
-    ) -> Self:
+    ) -> "Genomes":
         """A child for each column of `parents`. It is of its mother's kind, with her k and seed."""
         child = self.take(parents[0])
         cross(child.subsets, self.subsets, parents[1], rates[0], rng)
@@ -41,7 +41,7 @@ class Genomes(NamedTuple):
             _mutate_subset(child.subsets[mutant], rng)
             child.ks[mutant] = min(max(child.ks[mutant] + 2 * rng.integers(-1, 2), 1), MAX_K)
         never_empty(child.subsets, rng)
-        return type(self)(*child)
+        return child
 
 
 def cross(

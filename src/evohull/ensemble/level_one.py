@@ -25,11 +25,16 @@ class Members(NamedTuple):
     sizes: Floats
 
     def take(self, places: Ints) -> "Members":
-        return Members(self.genomes.take(places), *(part[places] for part in self[1:]))  # type: ignore[index]
+        return Members._make([self.genomes.take(places), *(part[places] for part in self[1:])])
 
     def followed_by(self, others: "Members") -> "Members":
-        rest = map(np.concatenate, zip(self[1:], others[1:], strict=True))
-        return Members(self.genomes.followed_by(others.genomes), *rest)
+        return Members(
+            self.genomes.followed_by(others.genomes),
+            np.concatenate([self.answers, others.answers]),
+            np.concatenate([self.class_errors, others.class_errors]),
+            np.concatenate([self.errors, others.errors]),
+            np.concatenate([self.sizes, others.sizes]),
+        )
 
     def objectives(self, favoured: int | None) -> Floats:
         """For the copy that favours a class, or for POPE-GP's single population."""
@@ -135,7 +140,7 @@ def quotas(class_errors: Floats, size: int) -> Ints:
     """
     weights = class_errors if class_errors.any() else np.ones(len(class_errors))
     exact = weights / weights.sum() * size
-    places = np.floor(exact).astype(np.int64)
+    places: Ints = np.floor(exact).astype(np.int64)
     places[np.argsort((places - exact).round(9), kind="stable")[: size - places.sum()]] += 1
     return places
 

@@ -38,7 +38,8 @@ def vote(answers: list[Classes], n_classes: int) -> Floats:
     rows = np.arange(len(shares))
     for place, given in enumerate(answers):
         shares[rows, given] += (given >= 0) * (1 + 1e-4 * 0.5**place)
-    return shares / np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
+    return shares
 
 
 def steady_accuracy(answers: Classes, truth: Classes) -> float:
@@ -128,9 +129,7 @@ def _distinct_best_first(answers: Classes, truth: Classes) -> Ints:
 def _ballots(answers: Classes, truth: Classes, n_classes: int) -> NDArray[np.uint8]:
     """By member, class and row, with each row's classes rotated so that the true one is 0."""
     rotated = np.where(answers < 0, -1, (answers - truth) % n_classes)
-    return (rotated[:, None, :] == np.arange(max(n_classes, 2))[:, None]).astype(
-        np.uint8, order="C"
-    )
+    return np.ascontiguousarray(rotated[:, None] == np.arange(max(n_classes, 2))[:, None], np.uint8)
 
 
 def _credits(max_members: int) -> Floats:

@@ -8,11 +8,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numba import types
-from numba.extending import intrinsic
 from numpy.typing import NDArray
 
 from evohull.arrays import Flags, Ints
-from evohull.search.compiling import helper, inline, kernel
+from evohull.search.compiling import helper, inline, instruction, kernel
 
 Features = NDArray[np.float32]
 Classes = NDArray[np.int16]
@@ -181,7 +180,7 @@ def _winner(classes: Ints, count: int, tally: Ints) -> int:
     return winner
 
 
-@intrinsic
+@instruction
 def _bits_of(_: Any, value: Any) -> Any:
     """Floats that are not negative sort as their bits do."""
 

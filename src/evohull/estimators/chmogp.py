@@ -13,9 +13,9 @@ from evohull.errors import EvohullError
 from evohull.estimators.base import RATE, RUN_CONSTRAINTS
 from evohull.estimators.rule_classifier import RuleClassifier
 from evohull.roc.hull import front
-from evohull.roc.rates import Source
+from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition
-from evohull.rules.evaluate import Evaluator
+from evohull.rules.evaluate import measure
 from evohull.rules.menu import Menu, Score, outcomes_of
 from evohull.rules.rule import Rule
 from evohull.rules.simplify import simplify
@@ -194,21 +194,12 @@ class CHMOGPClassifier(RuleClassifier):
     def _menu(self, sample: Sample) -> Menu:
         members, rates = self._evolution.members(), self._evolution.rates()
         outcomes = outcomes_of(sample, Source.TRAINING)
-        evaluator, is_exact = Evaluator(sample.table), not (sample.weights % 1).any()
-        found: dict[Condition, Any] = {False: (0.0, 0.0), True: (1.0, 1.0)}
+        found: dict[Condition, Rates] = {False: outcomes.rates(0, 0), True: outcomes.rates(1, 1)}
         for place in front(*rates.T):
             condition = simplify(decode(members[place], self._evolution.catalogue))
-            found.setdefault(condition, rates[place].tolist())
-        rules = [
-            self._rule(
-                condition,
-                [
-                    outcomes.rates(*point)
-                    if is_exact
-                    else outcomes.measure(evaluator.holds(condition))
-                ],
-            )
-            for condition, point in found.items()
-        ]
+            found.setdefault(condition, outcomes.rates(*rates[place].tolist()))
+        if (sample.weights % 1).any():  # the engine rounded them
+            found = dict(zip(found, measure(list(found), sample.table, outcomes), strict=True))
+        rules = [self._rule(condition, [seen]) for condition, seen in found.items()]
         rules.sort(key=lambda rule: rule.n_tests)
         return Menu(tuple(rules), Score.of_hull(rules))

@@ -1,6 +1,7 @@
 """The estimator to use: small, readable rules whose rates hold on new rows."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar, Self
 
@@ -16,7 +17,7 @@ from evohull.estimators.rule_classifier import RuleClassifier
 from evohull.limits import MAX_TESTS
 from evohull.roc.rates import Source
 from evohull.rules.conditions import Condition
-from evohull.rules.evaluate import Evaluator
+from evohull.rules.evaluate import measure
 from evohull.rules.menu import Menu, Score, outcomes_of
 from evohull.rules.rule import Rule, flagging
 from evohull.search.pacing import Pace
@@ -25,7 +26,7 @@ from evohull.table.column import Kind
 from evohull.table.labels import Label
 from evohull.table.sample import Sample
 from evohull.teaching.folds import Fold, ranks_of, split
-from evohull.teaching.school import Plan, School
+from evohull.teaching.school import Plan, School, studied_part
 from evohull.teaching.shortlist import Shortlist, shortlist
 
 _SHARE = Interval(Real, 0, 1, closed="neither")
@@ -126,15 +127,16 @@ class HullClassifier(RuleClassifier):
         with Pace(self.max_time, self.verbose) as pace, Workers(self.n_jobs) as workers:
             sample = self._training_sample(X, y, sample_weight)
             plan = self._plan(X, sample)
-            folds = _folds(sample, len(np.asarray(y)), groups, times, plan.seed)
-            school = School(sample, folds, plan, workers, pace)
+            studied = studied_part(sample, plan.seed)
+            folds = _folds(studied, len(np.asarray(y)), groups, times, plan.seed)
+            school = School(studied, folds, plan, workers, pace)
             found = Shortlist([], np.empty((0, 2)), Score(float(logit(sample.prevalence)), ()))
             self.taught_ = False
             if school.syllabus.allowed[2:].any():
                 course = school.best_course()
                 found = shortlist(school, course, self._least_share(sample))
                 self.taught_ = course.is_taught
-            self.menu_ = self._menu(sample, found, plan.starts, has_estimates=bool(folds))
+            self.menu_ = self._menu(sample, found, plan.starts, studied if folds else None)
         return self
 
     def _plan(self, X: TableLike, sample: Sample) -> Plan:
@@ -171,21 +173,29 @@ class HullClassifier(RuleClassifier):
         return self.min_support / (1 if self.min_support < 1 else float(sample.weights.sum()))
 
     def _menu(
-        self, sample: Sample, found: Shortlist, starts: tuple[Condition, ...], has_estimates: bool
+        self,
+        sample: Sample,
+        found: Shortlist,
+        starts: tuple[Condition, ...],
+        studied: Sample | None,
     ) -> Menu:
-        evaluator = Evaluator(sample.table)
-        training, new = (
-            outcomes_of(sample, source) for source in (Source.TRAINING, Source.ESTIMATE)
-        )
-        # A rule that was not searched for has no luck to lose, so its training rates stand.
-        estimates = dict(zip(found.conditions, found.estimates.tolist(), strict=True))
-        estimates |= dict.fromkeys((False, True, *starts))
+        """With too few rows for any fold, no `studied` part is given, and nothing estimated."""
+        given = dict.fromkeys((False, True, *starts))
+        estimates = dict(zip(found.conditions, found.estimates, strict=True))
+        conditions = list(given | estimates)
+        in_order = sample.take(np.argsort(sample.origin))  # which reads memory in order
+        training = measure(conditions, in_order.table, outcomes_of(in_order, Source.TRAINING))
+        least_share = self._least_share(sample) * (1 - 1e-9)
+        searched = (studied or sample).class_evidence / sample.class_evidence
         rules = []
-        for condition in dict.fromkeys((False, True, *estimates)):
-            seen, estimate = training.measure(evaluator.holds(condition)), estimates[condition]
-            if estimate is None or seen.alert_rate >= self._least_share(sample) * (1 - 1e-9):
-                expected = new.rates(*(estimate or (seen.fpr, seen.tpr)))
-                rules.append(self._rule(condition, (seen, expected)[: 1 + has_estimates]))
+        for condition, seen in zip(conditions, training, strict=True):
+            expected = replace(seen, source=Source.ESTIMATE)
+            if condition not in given:
+                # Rows that the search never saw speak for themselves.
+                blend = searched * estimates[condition] + (1 - searched) * [seen.fpr, seen.tpr]
+                expected = expected.at(*blend.tolist())
+            if condition in given or seen.alert_rate >= least_share:
+                rules.append(self._rule(condition, (seen, expected) if studied else (seen,)))
         return Menu(tuple(sorted(rules, key=lambda rule: rule.n_tests)), found.score, starts)
 
 

@@ -22,7 +22,7 @@ def record_of(menu: Menu) -> RulesRecord:
         RuleRecord(
             condition=one_line(rule.condition),
             evidence=[RatesRecord(**asdict(rates)) for rates in rule.evidence],
-            held_out=rule.held_out and RatesRecord(**asdict(rule.held_out)),
+            held_out=RatesRecord(**asdict(rule.held_out)) if rule.held_out else None,
             baseline=rule.condition in menu.baselines,
         )
         for rule in menu.rules
@@ -51,7 +51,7 @@ def menu_of(record: RulesRecord, classes: list[Label], kinds: Mapping[str, Kind]
             negative,
             tuple(map(_rates, rule.evidence)),
             kinds,
-            rule.held_out and _rates(rule.held_out),
+            _rates(rule.held_out) if rule.held_out else None,
         )
         for rule in record.rules
     )

@@ -34,7 +34,7 @@ class ColumnRecord(Record):
     kind: Kind
 
 
-class Origin(Record, frozen=True):
+class Origin(Record):
     """How the command line read the training file, so that it reads later files alike."""
 
     target: str

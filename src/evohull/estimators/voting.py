@@ -41,7 +41,7 @@ class VotingClassifier(TableClassifier):
         return [self.pool_[place] for place in self.front_[-1].members]
 
     def choose(self, *, max_members: int) -> Self:
-        """A copy that votes with the best ensemble of at most `max_members`. Nothing is refitted."""
+        """A copy that votes with the best ensemble of at most `max_members`, with no refit."""
         check_is_fitted(self)
         if max_members < 1:
             raise EvohullError(f"max_members must be 1 or more, not {max_members}.")

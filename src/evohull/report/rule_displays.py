@@ -3,7 +3,7 @@
 Rules are always picked by what the model believes. Held-out rows only show how the picks do.
 """
 
-from collections import Counter
+from collections import Counter, defaultdict
 from typing import Any, Self
 
 import numpy as np
@@ -44,12 +44,14 @@ def _series(
     rules: list[Rule], with_training: bool = False
 ) -> list[tuple[list[Rates], dict[str, Any]]]:
     """The rules' rates from each set of rows, with the style to draw them in."""
-    views = ([rule.evidence[0]] * with_training + [rule.rates, rule.held_out] for rule in rules)
-    by_source = {s[0].source: list(s) for s in zip(*views, strict=True) if s[0]}
+    by_source: dict[Source, list[Rates]] = defaultdict(list)
+    for rule in rules:
+        for rates in dict.fromkeys([rule.evidence[0]] * with_training + rule.views):
+            by_source[rates.source].append(rates)
     return [
-        (rates, {"color": _COLOURS[source], "label": source.capitalize()})
-        for source, rates in by_source.items()
-    ]  # type: ignore[misc]
+        (series, {"color": _COLOURS[source], "label": source.capitalize()})
+        for source, series in by_source.items()
+    ]
 
 
 class HullDisplay(MenuDisplay):

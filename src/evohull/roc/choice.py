@@ -35,7 +35,7 @@ class Goal:
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
             highest = inf if name.startswith("cost") else 1
-            if value is not None and not (isinstance(value, Real) and 0 <= value <= highest):
+            if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= highest):
                 kind = "a number, 0 or more" if highest > 1 else "a fraction from 0 to 1"
                 raise EvohullError(f"{name} must be {kind}, not {value!r}.")
         if not (self.budgets or self.has_costs):

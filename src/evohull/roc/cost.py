@@ -14,7 +14,7 @@ def costs(rates: Floats, miss_weights: Floats = MISS_WEIGHTS) -> Floats:
 
 
 def chosen_rates(believed: Floats, actual: Floats, miss_weights: Floats = MISS_WEIGHTS) -> Floats:
-    """For each weight, the actual rates of the classifier believed cheapest, or of a trivial one."""
+    """For each weight, the actual rates of the classifier, trivial or not, believed cheapest."""
     chosen = costs(np.r_[TRIVIAL, believed], miss_weights).argmin(axis=1)
     rates: Floats = np.r_[TRIVIAL, actual][chosen]
     return rates

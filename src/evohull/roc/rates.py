@@ -88,13 +88,14 @@ class Outcomes:
         negatives, positives = sizes.round(6).tolist()
         self._origin = Rates(0.0, 0.0, prevalence, negatives, positives, source, weighted)
 
-    def measure(self, flagged: Flags) -> Rates:
-        flagged_weight = np.einsum("ij,j->i", self._by_class, flagged.astype(np.float64))
-        return self.rates(*(flagged_weight / self._totals).round(14).tolist())
+    def shares(self, flagged: Flags, rows: slice = slice(None)) -> Floats:
+        """What the flagged among `rows` add to the FPR and the TPR."""
+        shares: Floats = self._by_class[:, rows] @ flagged.astype(np.float64) / self._totals
+        return shares
 
     def rates(self, fpr: float, tpr: float) -> Rates:
         """A pair of rates, with these rows as the evidence for them."""
-        return self._origin.at(fpr, tpr)
+        return self._origin.at(round(fpr, 12), round(tpr, 12))
 
 
 def points_of(rates: Iterable[Rates]) -> Floats:

@@ -9,6 +9,11 @@ from evohull.errors import EvohullError, listing
 from evohull.roc.hull import hull
 
 
+def logistic(log_odds: Floats) -> Floats:
+    """SciPy has this, but takes longer to load than a file takes to score."""
+    return np.exp(-np.logaddexp(0, -log_odds), dtype=np.float64)
+
+
 def chances_from(model: Any, X: Any, positive: object) -> Floats:
     """A fitted classifier's chance for the positive label, or the nearest to it that it gives."""
     classes = list(getattr(model, "classes_", [None, positive]))
@@ -18,8 +23,7 @@ def chances_from(model: Any, X: Any, positive: object) -> Floats:
         return np.asarray(model.predict_proba(X), dtype=float)[:, classes.index(positive)]
     if hasattr(model, "decision_function"):
         margins = np.asarray(model.decision_function(X), dtype=float)
-        chances: Floats = (1 + np.tanh((margins if positive == classes[1] else -margins) / 2)) / 2
-        return chances
+        return logistic(margins if positive == classes[1] else -margins)
     return np.asarray(np.asarray(model.predict(X)) == positive, dtype=float)
 
 

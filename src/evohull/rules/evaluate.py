@@ -2,6 +2,7 @@
 
 import hashlib
 import operator
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -9,6 +10,7 @@ import numpy as np
 
 from evohull.arrays import Flags
 from evohull.errors import EvohullError
+from evohull.roc.rates import Outcomes, Rates
 from evohull.rules.conditions import (
     Among,
     AtLeast,
@@ -85,6 +87,15 @@ class Evaluator:
                 ):
                     for row in np.flatnonzero(rows & passing).tolist():
                         reasons[row][test] = None
+
+
+def measure(conditions: Sequence[Condition], table: Table, outcomes: Outcomes) -> list[Rates]:
+    points = np.zeros((len(conditions), 2))
+    for rows, block in table.blocks():
+        evaluator = Evaluator(block)
+        for point, condition in zip(points, conditions, strict=True):
+            point += outcomes.shares(evaluator.holds(condition), rows)
+    return [outcomes.rates(*point) for point in points.tolist()]
 
 
 def _if_present(test: Test) -> Test:

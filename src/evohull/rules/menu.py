@@ -13,8 +13,9 @@ from evohull.errors import EvohullError
 from evohull.roc.choice import Goal, best_mix, best_point, mixed
 from evohull.roc.hull import front, hull
 from evohull.roc.rates import Outcomes, Rates, Source, points_of
+from evohull.roc.scores import logistic
 from evohull.rules.conditions import Condition, Lottery, if_else
-from evohull.rules.evaluate import Evaluator
+from evohull.rules.evaluate import Evaluator, measure
 from evohull.rules.rule import Rule
 from evohull.table.column import Kind
 from evohull.table.labels import Labels, row_weights
@@ -43,11 +44,12 @@ class Score:
         return cls(float(log_odds[-1]), tuple((rule.condition, step) for rule, step in steps))
 
     def probability(self, table: Table) -> Floats:
-        evaluator = Evaluator(table)
         log_odds = np.full(table.n_rows, self.intercept)
-        for condition, points in self.points:
-            log_odds += points * evaluator.holds(condition)
-        return (1 + np.tanh(log_odds / 2)) / 2
+        for rows, block in table.blocks():
+            evaluator = Evaluator(block)
+            for condition, points in self.points:
+                log_odds[rows] += points * evaluator.holds(condition)
+        return logistic(log_odds)
 
 
 @dataclass(frozen=True)
@@ -110,8 +112,7 @@ class Menu:
         example = self.rules[0]
         is_positive = Labels.of(y, table.n_rows).positives(example.negative, example.positive)
         outcomes = Outcomes(is_positive, row_weights(sample_weight, table.n_rows), source)
-        evaluator = Evaluator(table)
-        return [outcomes.measure(evaluator.holds(rule.condition)) for rule in rules]
+        return measure([rule.condition for rule in rules], table, outcomes)
 
     def calibrate(self, X: TableLike, y: Any, sample_weight: Any = None) -> "Menu":
         """The same rules, judged from now on by rows that the fit never saw."""

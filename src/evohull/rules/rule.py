@@ -95,6 +95,11 @@ class Rule:
             raise EvohullError("This rule was not fitted, so its rates are unknown.")
         return self.evidence[-1]
 
+    @property
+    def views(self) -> list[Rates]:
+        """The rates that it is chosen by, then those on held-out rows if there are any."""
+        return [self.rates] if self.held_out is None else [self.rates, self.held_out]
+
     def rates_from(self, source: Source | str) -> Rates | None:
         return next((rates for rates in self.evidence if rates.source == source), None)
 

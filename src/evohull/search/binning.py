@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import NDArray
 
-from evohull.arrays import Floats
+from evohull.arrays import Floats, totals
 from evohull.search.thresholds import cuts_between
 from evohull.table.column import Column, Kind
 from evohull.table.sample import Sample
@@ -48,11 +48,11 @@ def bin_sample(sample: Sample, n_bins: int) -> tuple[list[Bins], Codes]:
     bins = []
     for place, column in enumerate(sample.table.columns()):
         values, inverse = np.unique(column.cells, return_inverse=True)
-        negatives, positives = (np.bincount(inverse, share) for share in by_class)
+        negatives, positives = (totals(inverse, share) for share in by_class)
         if column.kind.is_ordered:
             made, value_codes = _bin_ordered(column, values, negatives, positives, n_bins)
         else:
-            evidence = np.bincount(inverse, sample.evidence)
+            evidence = totals(inverse, sample.evidence)
             made, value_codes = _bin_unordered(column, values, negatives, positives, evidence)
         value_codes[np.isnan(values)] = MISSING_BIN
         codes[place] = value_codes[inverse]

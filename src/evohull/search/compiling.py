@@ -14,7 +14,7 @@ from typing import Any, TypeVar, cast
 import numba
 from llvmlite.binding import get_host_cpu_name
 from numba.core import caching
-from numba.extending import register_jitable
+from numba.extending import intrinsic, register_jitable
 from platformdirs import user_cache_path
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -39,6 +39,11 @@ def helper(function: Function) -> Function:
 def inline(function: Function) -> Function:
     """A helper that is small or hot enough to be copied into its callers."""
     return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels that is written in LLVM's own terms."""
+    return cast(Callable[..., Any], intrinsic(definition))
 
 
 @cache

@@ -3,9 +3,9 @@
 import numpy as np
 
 from evohull.arrays import Flags, Floats, Ints
-from evohull.roc.rates import Outcomes, Source
+from evohull.roc.rates import Outcomes, Source, points_of
 from evohull.rules.conditions import Condition, at_least, if_else
-from evohull.rules.evaluate import Evaluator
+from evohull.rules.evaluate import measure
 from evohull.search import trees
 from evohull.search.binning import Bins
 from evohull.search.catalogue import Catalogue
@@ -28,9 +28,10 @@ def rates_on(forest: Ints, catalogue: Catalogue, table: Table, is_positive: Flag
     # The engine's tests come in exact opposites. A condition's do not where the new rows have a
     # gap, or a number between the few that were seen, and the training rows had none.
     if not all(map(_is_familiar, catalogue.bins, map(table.column, table.names))):
-        evaluator, outcomes = Evaluator(table), Outcomes(is_positive, weights, Source.HELD_OUT)
-        measured = (outcomes.measure(evaluator.holds(decode(tree, catalogue))) for tree in forest)
-        return np.array([(rates.fpr, rates.tpr) for rates in measured])
+        conditions = [decode(tree, catalogue) for tree in forest]
+        return points_of(
+            measure(conditions, table, Outcomes(is_positive, weights, Source.HELD_OUT))
+        )
     return Lesson(catalogue, codes, is_positive.astype(float), weights).rates(forest)
 
 

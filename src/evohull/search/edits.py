@@ -1,7 +1,5 @@
 """Small changes, in place, to trees of votes, IFs and tests. Each leaves the tree settled."""
 
-import numpy as np
-
 from evohull.arrays import Ints
 from evohull.search import trees
 from evohull.search.compiling import helper, inline
@@ -45,7 +43,7 @@ def wrap(tree: Ints, at: int, head: Ints, count: int) -> int:
 def drop(tree: Ints, at: int, laxer: int) -> None:
     """Remove the subtree at `at`, lowering its vote's k if `laxer`. An IF becomes an AND or OR."""
     parent = parent_of(tree, at)
-    node, none = tree[parent], np.int64(0)
+    node, none = tree[parent], 0
     arity = trees.arity_of(node) - 1
     k = 1 + laxer if trees.op_of(node) == IF else trees.argument_of(node) - laxer
     length = replace(tree, at, at + trees.length_of(tree[at]), tree, none, trees.length_of(tree[0]))

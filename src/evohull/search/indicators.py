@@ -17,8 +17,8 @@ NO_NEIGHBOUR = -1
 def turn(points: Floats, left: int, middle: int, right: int) -> float:
     """Twice the triangle's area; positive where `middle` bulges toward the ideal corner."""
     x, y = points[left, 0], points[left, 1]
-    doubled: float = (points[middle, 0] - x) * (points[right, 1] - y)
-    doubled -= (points[middle, 1] - y) * (points[right, 0] - x)
+    run, rise = points[right, 0] - x, points[right, 1] - y
+    doubled: float = (points[middle, 0] - x) * rise - (points[middle, 1] - y) * run
     return doubled
 
 

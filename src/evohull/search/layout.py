@@ -72,7 +72,7 @@ def _whole_numbers(weights: Floats, is_positive: Flags) -> Ints:
     heaviest = [weights[is_positive == label].max(initial=0) for label in (False, True)]
     fractions, exponents = np.frexp(weights / np.where(is_positive, heaviest[1], heaviest[0]))
     digits = np.round(fractions * 2**_SIGNIFICANT_BITS)
-    return np.ldexp(digits, exponents + 24 - _SIGNIFICANT_BITS).astype(np.int64).clip(1)
+    return np.asarray(np.ldexp(digits, exponents + 24 - _SIGNIFICANT_BITS).clip(1), dtype=np.int64)
 
 
 def _padded(groups: list[Ints]) -> Ints:

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from evohull.arrays import Flags, Floats, Ints
+from evohull.arrays import Flags, Floats, Ints, Words
 from evohull.search import inspection, moves, trees
 from evohull.search.binning import Codes
 from evohull.search.bitrows import BitRows
@@ -37,7 +37,7 @@ class Syllabus:
 
 
 class Lesson:
-    """Rows as bits. `chances` are of being positive; where they are all 0 or 1, counts are exact."""
+    """Rows as bits. `chances` are of being positive; if they are all 0 or 1, counts are exact."""
 
     def __init__(
         self, catalogue: Catalogue, codes: Codes, chances: Floats, weights: Floats
@@ -89,7 +89,7 @@ class Lesson:
         shares = strength**2 / max((strength**2).sum(), 1e-300)
         return np.repeat(columns, 1 + (2 * len(columns) * shares).astype(np.int64))
 
-    def _measure(self, forest: Ints, n_kept: int) -> tuple[Floats, np.ndarray]:
+    def _measure(self, forest: Ints, n_kept: int) -> tuple[Floats, Words]:
         rates, words = np.empty((len(forest), 2)), np.empty((n_kept, self.rows.n_words), np.uint64)
         inspection.measure(rates, words, forest, self.rows, Machine.on(self.rows))
         return rates, words

@@ -11,7 +11,7 @@ _SECOND_MIX = np.uint64(0x94D049BB133111EB)
 
 
 def new_state(*seeds: int) -> Words:
-    return np.random.SeedSequence(seeds).generate_state(1, np.uint64)
+    return np.random.SeedSequence(seeds).generate_state(1, np.uint64).astype(np.uint64)
 
 
 @inline

@@ -10,7 +10,7 @@ from evohull.search.compiling import helper, inline
 from evohull.search.machine import MEMO_BITS, Machine, row_of, run, translate, write_step
 from evohull.search.trees import IF, MAX_NODES
 
-NOT_KEPT = np.int64(-1)
+NOT_KEPT = -1
 _HASH_FACTORS = np.random.SeedSequence(0).generate_state(MAX_NODES, np.uint64) | np.uint64(1)
 _LONGEST_REMEMBERED = 128  # longer trees seldom come back
 _CORRECTION_OVERHEAD = 10  # in nodes' worth of work
@@ -36,10 +36,10 @@ def score(
     is_recalled: bool = known[0] == check
     if not is_recalled:
         at = _changed_branch(tree, forest[mother], untouched)
-        fp, tp = weigh_branch(tree, at, np.bool_(True), rows, machine)
+        fp, tp = weigh_branch(tree, at, True, rows, machine)
         fn = rows.totals[1] - tp
         if at > 0:
-            lost = weigh_branch(forest[mother], at, np.bool_(False), rows, machine)
+            lost = weigh_branch(forest[mother], at, False, rows, machine)
             fp, fn = points[mother, 0] + fp - lost[0], points[mother, 1] - tp + lost[1]
         known[0], known[1], known[2] = abs(check), fp, fn
     points[child, 0], points[child, 1] = known[1], known[2]
@@ -82,7 +82,7 @@ def weigh_branch(
 
     Those rows are left in the machine's first kept row, or taken from it unless `find_rows`.
     """
-    n_steps = translate_path(tree, at, rows, machine) if find_rows and at > 0 else np.int64(0)
+    n_steps = translate_path(tree, at, rows, machine) if find_rows and at > 0 else 0
     n_steps, result = translate(tree[at:], rows, machine, n_steps)
     if at > 0:
         write_step(
@@ -94,8 +94,8 @@ def weigh_branch(
 
 @helper
 def weigh_tree(tree: Ints, kept: int, rows: BitRows, machine: Machine) -> tuple[float, float]:
-    """The tree's FPR and TPR. Its bits are left in the kept row at offset `kept`, unless NOT_KEPT."""
-    n_steps, result = translate(tree, rows, machine, np.int64(0))
+    """The tree's FPR and TPR. Its bits are left in the row at offset `kept`, unless NOT_KEPT."""
+    n_steps, result = translate(tree, rows, machine, 0)
     if kept != NOT_KEPT:
         if n_steps == 0:  # the tree is one test, so copy it
             write_step(machine.steps, 0, kept, result, result, result)
@@ -110,7 +110,7 @@ def translate_path(tree: Ints, at: int, rows: BitRows, machine: Machine) -> int:
     """Write steps that keep the rows arriving at the branch at `at`. Returns their count."""
     never, arriving = row_of(rows, NEVER), row_of(rows, ALWAYS)
     write_step(machine.steps, 0, machine.kept, arriving, arriving, never)
-    place, n_steps = 0, np.int64(at == 0)
+    place, n_steps = 0, int(at == 0)
     while place != at:
         n_steps, asked = translate(tree[place + 1 :], rows, machine, n_steps)
         then = place + 1 + trees.length_of(tree[place + 1])

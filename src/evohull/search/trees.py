@@ -115,7 +115,8 @@ def fits(out: Ints, tree: Ints, at: int, graft: int, limits: Limits) -> bool:
     """Whether `tree` stays small enough for `out` with the subtree `graft` in place of `at`."""
     root = tree[0] + (graft & _SIZE_MASK) - (tree[at] & _SIZE_MASK)
     length = length_of(tree[0]) + length_of(graft) - length_of(tree[at])
-    return (length <= len(out)) & (tests_of(root) <= limits.tests)
+    is_small: bool = (length <= len(out)) & (tests_of(root) <= limits.tests)
+    return is_small
 
 
 @helper

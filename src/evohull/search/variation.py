@@ -88,7 +88,7 @@ def found(out: Ints, member: int, grammar: Grammar, tests: Tests, random: Words)
     """Ramped half-and-half: members take turns at each depth, and at full and free growth."""
     depth, full = 1 + member // 2 % grammar.initial_depth, member % 2 == 0
     while True:
-        grow(np.bool_(False), depth, full, grammar, tests, random)
+        grow(False, depth, full, grammar, tests, random)
         root = grammar.graft[0]
         if trees.tests_of(root) <= grammar.limits.tests and trees.length_of(root) <= len(out):
             trees.copy_nodes(out, grammar.graft, trees.length_of(root))
@@ -113,7 +113,7 @@ def mutate(out: Ints, tree: Ints, grammar: Grammar, tests: Tests, random: Words)
     """Regrow a subtree."""
     at = _any_place(tree, random)
     room = min(grammar.initial_depth, grammar.limits.depth - trees.depth_of(tree[at]))
-    grow(_is_cond(tree[at]), below(random, room + 1), np.bool_(False), grammar, tests, random)
+    grow(_is_cond(tree[at]), below(random, room + 1), False, grammar, tests, random)
     return at if trees.splice(out, tree, at, grammar.graft, grammar.limits) else NOWHERE
 
 
@@ -147,7 +147,7 @@ def split(
     best, least_entropy = NEVER, np.inf
     for _ in range(_SPLIT_CANDIDATES):
         test = random_test(tests, random)
-        passing, one = row_of(rows, test), np.int64(1)
+        passing, one = row_of(rows, test), 1
         write_step(machine.steps, 0, machine.scratch, passing, machine.kept, row_of(rows, NEVER))
         fp, tp = run(one, machine.scratch, rows, machine)
         entropy = _entropy(fp, tp) + _entropy(negatives - fp, positives - tp)
@@ -156,7 +156,7 @@ def split(
             best, least_entropy = test ^ (tp * negatives < fp * positives), entropy
     graft[0], graft[1] = trees.make(IF, 3, 0), trees.make(TEST, 0, best)
     graft[2], graft[3] = trees.make(LEAF, 0, ALWAYS), trees.make(LEAF, 0, NEVER)
-    trees.settle(graft, np.int64(4))
+    trees.settle(graft, 4)
     return at if trees.splice(out, tree, at, graft, grammar.limits) else NOWHERE
 
 

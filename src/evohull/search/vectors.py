@@ -5,13 +5,14 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+
+from evohull.search.compiling import instruction
 
 BLOCK = 8  # words that one vector step covers; LLVM splits it where registers are narrower
 _VECTOR = ir.VectorType(ir.IntType(64), BLOCK)
 
 
-@intrinsic
+@instruction
 def select_block(_: Any, bits: Any, out: Any, question: Any, then: Any, otherwise: Any) -> Any:
     """At four aligned offsets into `bits`: out = then where question is set, else otherwise."""
 
@@ -31,7 +32,7 @@ def select_block(_: Any, bits: Any, out: Any, question: Any, then: Any, otherwis
     return types.void(bits, types.int64, types.int64, types.int64, types.int64), generate
 
 
-@intrinsic
+@instruction
 def count_ones(_: Any, word: Any) -> Any:
     def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
         return builder.ctpop(arguments[0])
@@ -39,7 +40,7 @@ def count_ones(_: Any, word: Any) -> Any:
     return types.uint64(types.uint64), generate
 
 
-@intrinsic
+@instruction
 def lowest_one(_: Any, word: Any) -> Any:
     """The place of the lowest set bit of a word that is not zero."""
 

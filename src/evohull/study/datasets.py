@@ -29,7 +29,7 @@ _MONKS = {
 
 @dataclass(frozen=True, eq=False)
 class Dataset:
-    """Plain arrays, so that it travels to workers that share no disk. Of two classes, 1 is rarer."""
+    """Plain arrays, so that it travels to workers with no shared disk. Class 1 of 2 is rarer."""
 
     columns: list[Column]
     classes: Ints

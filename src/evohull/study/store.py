@@ -25,7 +25,8 @@ class Store:
             if version > VERSION:
                 raise EvohullError(f"{path} is from a newer evohull. Upgrade to open it.")
             self._db.executescript(
-                f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA user_version = {VERSION};"
+                "PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;"
+                f"PRAGMA user_version = {VERSION};"
                 "CREATE TABLE IF NOT EXISTS runs (key TEXT PRIMARY KEY, run TEXT, outcome TEXT)"
             )
         except sqlite3.DatabaseError as error:

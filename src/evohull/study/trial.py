@@ -4,12 +4,14 @@ import time
 import traceback
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cache, partial
 from typing import Any, TypeAlias
 
 import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
+import evohull
 from evohull.arrays import Flags, Floats, Ints
 from evohull.baselines.libraries import fit_encoded
 from evohull.baselines.scorer import Scorer
@@ -70,6 +72,8 @@ def _seeded(estimator: Any, seed: int) -> Any:
 
 
 def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Results:
+    if isinstance(estimator, CHMOGPClassifier | HullClassifier | MOGAECClassifier):
+        _warm_up(estimator._saved_as)
     if isinstance(estimator, CHMOGPClassifier):
         return _evolved(estimator, train, test)
     if isinstance(estimator, MOGAECClassifier):
@@ -80,10 +84,15 @@ def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Result
         return {FINAL: _many_classes(estimator, train, test)}
     if isinstance(estimator, str):
         fit = BASELINES[estimator]
-        return {
-            FINAL: _scored(lambda *data: fit(*data, seed), train, test, estimator == "boosting")
-        }
+        return {FINAL: _scored(partial(fit, seed=seed), train, test, estimator == "boosting")}
     return {FINAL: _scored(lambda *data: fit_encoded(clone(estimator), *data), train, test, True)}
+
+
+@cache
+def _warm_up(kind: str) -> None:
+    """Compile, or load from the cache, before any clock starts."""
+    rows = np.arange(40.0).reshape(-1, 2)
+    getattr(evohull, kind)(max_time=0.01).fit(rows, rows[:, 0] > 20)
 
 
 def _timed(fit: Callable[..., Any], *data: Any) -> tuple[Any, float]:

@@ -1,11 +1,12 @@
 """One column of a table: its name, its kind, and its cells as float64."""
 
-from collections.abc import Sequence
+from bisect import bisect_left
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
 from enum import StrEnum
-from functools import cached_property
+from itertools import compress
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -45,28 +46,30 @@ class Column:
     @classmethod
     def from_codes(cls, name: str, codes: AnyArray, values: Sequence[Any]) -> "Column":
         """The column whose cell i is `values[codes[i]]`, where code -1 is missing."""
-        present = [value for value in values if not is_missing(value)]
-        examples = {kind_of(value): value for value in present}
+        is_present = [not is_missing(value) for value in values]
+        present = list(compress(values, is_present))
+        by_type = dict(zip(map(type, present), present, strict=True))
+        examples = {kind_of(value): value for value in by_type.values()}
         if len(examples) > 1:
             first, second, *_ = examples.values()
             raise EvohullError(
                 f"Column {name!r} mixes kinds of value, such as {first!r} and {second!r}. "
                 "Correct the stray values, or convert the whole column to text."
             )
-        kind = next(iter(examples), Kind.NUMBER)
-        levels = tuple(sorted(set(map(str, present)))) if kind is Kind.TEXT else ()
-        empty = cls(name, kind, np.empty(0), levels)
-        cells = [np.nan if is_missing(value) else empty.cell_of(value) for value in values]
-        return replace(empty, cells=np.array([*cells, np.nan])[codes])
-
-    @cached_property
-    def _places(self) -> dict[str, int]:
-        return {level: place for place, level in enumerate(self.levels)}
+        column = cls(name, next(iter(examples), Kind.NUMBER), np.full(len(values) + 1, np.nan))
+        cell_of: Callable[[Any], float] = column.cell_of
+        if column.kind is Kind.TEXT:
+            present = list(map(str, present))
+            column = replace(column, levels=tuple(sorted(set(present))))
+            cell_of = {level: place for place, level in enumerate(column.levels)}.__getitem__
+        column.cells[np.flatnonzero(is_present)] = list(map(cell_of, present))
+        return column.take(codes)
 
     def cell_of(self, value: Value) -> float:
         """How `value` is stored. Text that the column lacks is -1, which no cell equals."""
         if self.kind is Kind.TEXT:
-            return self._places.get(str(value), -1)
+            place = bisect_left(self.levels, str(value))
+            return place if self.levels[place : place + 1] == (value,) else -1
         return days_since_epoch(value) if isinstance(value, date) else float(value)
 
     def value_of(self, cell: float) -> Value:

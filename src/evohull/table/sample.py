@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evohull.arrays import AnyArray, Flags, Floats, Ints, Words
+from evohull.arrays import AnyArray, Flags, Floats, Ints, Words, totals
 from evohull.errors import EvohullError
 from evohull.limits import MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS
 from evohull.table.column import Column, Kind
@@ -50,8 +50,19 @@ class Sample:
         )
 
     def take(self, rows: AnyArray) -> "Sample":
-        parts = (self.is_positive, self.weights, self.evidence, self.origin)
-        return Sample(self.table.take(rows), *(part[rows] for part in parts), self.fingerprint)
+        return Sample(
+            self.table.take(rows),
+            self.is_positive[rows],
+            self.weights[rows],
+            self.evidence[rows],
+            self.origin[rows],
+            self.fingerprint,
+        )
+
+    @property
+    def class_evidence(self) -> Floats:
+        """The independent observations of negatives, and of positives."""
+        return totals(self.is_positive, self.evidence, 2)
 
     @property
     def prevalence(self) -> float:
@@ -60,8 +71,7 @@ class Sample:
     @property
     def class_shares(self) -> Floats:
         """Each row's share of its own class's weight."""
-        totals = np.bincount(self.is_positive, self.weights, minlength=2)
-        return self.weights / totals[self.is_positive.view(np.uint8)]
+        return self.weights / totals(self.is_positive, self.weights).take(self.is_positive)
 
 
 def row_keys(columns: list[Floats]) -> Words:

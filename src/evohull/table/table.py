@@ -1,7 +1,7 @@
 """Any table that a user passes, as named columns that are converted on first use."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -12,6 +12,8 @@ from evohull.arrays import AnyArray, TableLike
 from evohull.errors import EvohullError, suggestion
 from evohull.table.column import Column, Kind
 from evohull.table.convert import column_from_array, column_from_series
+
+_BLOCK_ROWS = 2**15
 
 
 class Table:
@@ -25,6 +27,7 @@ class Table:
         self._convert = convert
         self._places = {name: place for place, name in enumerate(self.names)}
         self._converted: dict[str, Column] = {}
+        self._source: tuple[Table, AnyArray] | None = None
         if len(self._places) < len(self.names):
             [(name, _)] = Counter(self.names).most_common(1)
             raise EvohullError(f"Two columns are named {name!r}. Rename or drop one.")
@@ -79,8 +82,21 @@ class Table:
         return Table(names, self.n_rows, lambda i, k: replace(self._convert(i, k), name=names[i]))
 
     def take(self, rows: AnyArray) -> "Table":
-        """The rows at the given positions."""
-        return Table(self.names, len(rows), lambda i, k: self.column(self.names[i], k).take(rows))
+        """The rows at the given positions. Taking from the result goes back to this table."""
+        source, rows = (self._source[0], self._source[1][rows]) if self._source else (self, rows)
+        names = self.names
+        taken = Table(names, len(rows), lambda i, kind: source.column(names[i], kind).take(rows))
+        taken._source = source, rows
+        return taken
+
+    def blocks(self) -> Iterator[tuple[slice, "Table"]]:
+        """Runs of rows that are few enough for all that is computed from them to stay in cache."""
+        if self.n_rows <= _BLOCK_ROWS:
+            yield slice(None), self
+            return
+        for start in range(0, self.n_rows, _BLOCK_ROWS):
+            rows = slice(start, min(start + _BLOCK_ROWS, self.n_rows))
+            yield rows, self.take(np.arange(rows.start, rows.stop))
 
 
 def _as_matrix(data: Any) -> AnyArray:

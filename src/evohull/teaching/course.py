@@ -19,7 +19,7 @@ from evohull.search.workers import Workers
 
 _LUCKY_ROWS = 0.25  # that each node of a rule may get right by chance, in each class
 _LUCK_GROWTH = 0.03  # with more rows, luck grows as their square root
-_EXCHANGE_EVERY = 2000  # evaluations on each island
+_ROUND = 2000  # evaluations between looks at the clock, and at the other island
 
 
 class Rehearsal(NamedTuple):
@@ -35,10 +35,12 @@ class Rehearsal(NamedTuple):
 
 
 def rehearse(
-    syllabus: Syllabus, lesson: Lesson, exam: Lesson, n_evaluations: int, *seeds: int
+    island: Island, lesson: Lesson, exam: Lesson, n_evaluations: int, is_late: Callable[[], bool]
 ) -> Rehearsal:
-    island = Island(syllabus, lesson, 0, *seeds)
-    island.breed(n_evaluations)
+    for done in range(0, n_evaluations, _ROUND):
+        island.breed(min(_ROUND, n_evaluations - done))
+        if is_late():
+            break
     forest = island.shelf.holdings()
     counts = np.bincount(exam.chances.astype(np.int64), minlength=2).astype(float)
     return Rehearsal(forest, lesson.rates(forest), exam.rates(forest), counts)
@@ -58,16 +60,16 @@ class Course:
         self._evidence = evidence
         self.optimism = np.zeros(2)
         # Twice: the second fit heeds only the rules that the first would put on the menu.
-        for is_first in (True, False)[: 2 * bool(rehearsals)]:
-            parts = [
-                r if is_first else r.take(front(*self.estimate(r.forest, r.seen).T))
-                for r in rehearsals
-            ]
-            forest, seen, held_out = (
-                np.concatenate([r[field] for r in parts]) for field in range(3)
+        if rehearsals:
+            self._fit_optimism(rehearsals)
+            self._fit_optimism(
+                [r.take(front(*self.estimate(r.forest, r.seen).T)) for r in rehearsals]
             )
-            counts = np.concatenate([np.tile(r.counts, (len(r.seen), 1)) for r in parts])
-            self.optimism = fit_shares(self._seen(forest, seen), held_out, counts)
+
+    def _fit_optimism(self, rehearsals: list[Rehearsal]) -> None:
+        forest, seen, held_out, _ = map(np.concatenate, zip(*rehearsals, strict=True))
+        counts = np.concatenate([np.tile(r.counts, (len(r.seen), 1)) for r in rehearsals])
+        self.optimism = fit_shares(self._seen(forest, seen), held_out, counts)
 
     @property
     def rehearsed_cost(self) -> float:
@@ -101,7 +103,7 @@ class Course:
         shelf = islands[0].shelf
         for forest in starts:
             shelf.stock(forest, self.lesson.rates(forest))
-        per_round = min(_EXCHANGE_EVERY, -(-n_evaluations // ISLANDS))
+        per_round = min(_ROUND, -(-n_evaluations // ISLANDS))
         self.n_evaluations = 0
 
         def advance(target: int) -> int:

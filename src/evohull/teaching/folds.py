@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Flags, Ints
+from evohull.arrays import Flags, Floats, Ints
 from evohull.errors import EvohullError
 from evohull.table.convert import column_from_array
 
@@ -61,7 +61,7 @@ def _dealt(units: Ints, is_positive: Flags, rng: np.random.Generator, n_folds: i
 
 def thinned(
     rows: Ints, is_positive: Flags, most: int, rng: np.random.Generator
-) -> tuple[Ints, np.ndarray]:
+) -> tuple[Ints, Floats]:
     """At most `most` of `rows`, sparing the rarer class, and how many each now stands for."""
     if len(rows) <= most:
         return rows, np.ones(len(rows))

@@ -126,5 +126,5 @@ def _strongest(x: Features, y: Flags) -> Ints:
 
 def _within_class(weights: Floats, y: Flags) -> Floats:
     """Weights with a mean of 1 in each class."""
-    means = np.array([weights[~y].mean(), weights[y].mean()])
-    return weights / means[y.view(np.uint8)]
+    scaled: Floats = weights / np.where(y, weights[y].mean(), weights[~y].mean())
+    return scaled

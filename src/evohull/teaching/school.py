@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -13,7 +13,7 @@ from evohull.search.binning import Codes, bin_sample
 from evohull.search.bitrows import affordable_bins
 from evohull.search.catalogue import Catalogue
 from evohull.search.encoding import encode
-from evohull.search.lesson import Lesson, Syllabus
+from evohull.search.lesson import Island, Lesson, Syllabus
 from evohull.search.pacing import Pace
 from evohull.search.trees import Limits
 from evohull.search.workers import Workers
@@ -24,7 +24,7 @@ from evohull.teaching.folds import Fold, thinned
 from evohull.teaching.teacher import OwnModel, Taught, teach
 
 _MAX_DEPTH = 4
-_MOST_REAL_ROWS = 2**17
+_MOST_ROWS = 2**17
 _SYNTHETIC_ROWS = (16_000, 48_000)  # four for each real row, within these
 _AMPLE_EVIDENCE = 1000  # rows of the rarer class, beyond which a teacher adds nothing
 _DIRECT_MARGIN = 0.97  # the rows must beat the teacher by this much, as the folds are noisy
@@ -43,14 +43,23 @@ class Plan:
     seed: int
 
 
+def studied_part(sample: Sample, seed: int) -> Sample:
+    """Of very many rows, enough for small rules, each weighted for those that it stands for."""
+    if sample.table.n_rows <= _MOST_ROWS:
+        return sample
+    everyone, rng = np.arange(sample.table.n_rows), np.random.default_rng(seed)
+    rows, factors = thinned(everyone, sample.is_positive, _MOST_ROWS, rng)
+    return replace(sample.take(rows), weights=sample.weights[rows] * factors)
+
+
 class School:
     def __init__(
         self, sample: Sample, folds: list[Fold], plan: Plan, workers: Workers, pace: Pace
     ) -> None:
         self.sample, self._folds, self._plan = sample, folds, plan
         self._workers, self._pace = workers, pace
-        self.evidence = np.bincount(sample.is_positive, sample.evidence)
-        n_rows = min(sample.table.n_rows, _MOST_REAL_ROWS)
+        self.evidence = sample.class_evidence
+        n_rows = sample.table.n_rows
         wanted_bins = int(np.clip(np.sqrt(n_rows), 32, 128))
         n_bits, n_columns = max(n_rows, _SYNTHETIC_ROWS[0]), len(sample.table.names)
         bins, self._codes = bin_sample(
@@ -81,8 +90,10 @@ class School:
         return self._finish(direct if is_direct else taught)
 
     def _direct(self) -> Course:
-        lessons = [lambda fold=fold: self._lesson_of(fold.train) for fold in self._folds]
-        rehearsals = self._rehearse(lessons, self._direct_rehearsal_length)
+        def lesson_of(fold: int) -> Lesson:
+            return self._lesson_of(self._folds[fold].train)
+
+        rehearsals = self._rehearse(lesson_of, len(self._folds), self._direct_rehearsal_length, 0.3)
         return Course(self.syllabus, rehearsals, lambda: self.real_lesson, self.evidence, False)
 
     def _taught(self, own: OwnModel | None, direct: Course | None) -> Course:
@@ -105,21 +116,31 @@ class School:
             self._pace,
             self._plan.seed,
         )
-        lessons = [lambda part=part: self._taught_lesson([part]) for part in parts]
-        rehearsals = self._rehearse(lessons, self._plan.n_evaluations // 8)
+        length = self._plan.n_evaluations // 8
+        rehearsals = self._rehearse(
+            lambda k: self._taught_lesson([parts[k]]), len(parts), length, 0.7
+        )
         return Course(
             self.syllabus, rehearsals, lambda: self._taught_lesson(parts), self.evidence, True
         )
 
-    def _rehearse(self, lessons: list[Callable[[], Lesson]], n_evaluations: int) -> list[Rehearsal]:
+    def _rehearse(
+        self,
+        lesson_of: Callable[[int], Lesson],
+        n_folds: int,
+        n_evaluations: int,
+        time_share: float,
+    ) -> list[Rehearsal]:
         allowed = self.syllabus.allowed & ~self.catalogue.ordered_by_labels()
-        syllabus, seed = replace(self.syllabus, allowed=allowed), self._plan.seed
+        syllabus = replace(self.syllabus, allowed=allowed)
+        is_late = partial(self._pace.is_over, time_share)
 
         def run(fold: int) -> Rehearsal:
-            exam = self._lesson_of(self._folds[fold].test)
-            return rehearse(syllabus, lessons[fold](), exam, n_evaluations, seed, fold)
+            lesson, exam = lesson_of(fold), self._lesson_of(self._folds[fold].test)
+            island = Island(syllabus, lesson, 0, self._plan.seed, fold)
+            return rehearse(island, lesson, exam, n_evaluations, is_late)
 
-        return self._workers.first_few(run, len(lessons), lambda: self._pace.is_over(0.6))
+        return self._workers.first_few(run, n_folds, is_late)
 
     @property
     def _direct_rehearsal_length(self) -> int:
@@ -145,9 +166,7 @@ class School:
         return starts
 
     def _lesson_of(self, rows: Ints) -> Lesson:
-        sample, rng = self.sample, np.random.default_rng(self._plan.seed)
-        rows, factors = thinned(rows, sample.is_positive, _MOST_REAL_ROWS, rng)
-        chances, weights = sample.is_positive[rows].astype(float), sample.weights[rows] * factors
+        chances, weights = self.sample.is_positive[rows].astype(float), self.sample.weights[rows]
         return Lesson(self.catalogue, self._codes.take(rows, axis=1), chances, weights)
 
     def _taught_lesson(self, parts: list[Taught]) -> Lesson:

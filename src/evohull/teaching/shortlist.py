@@ -64,7 +64,7 @@ def _worth_their_tests(forest: Ints, course: Course, aims: Floats) -> Ints:
     losses += _FEE * aims[:, [SCALE]] * trees.length_of(forest[:, 0])
     limits = [limit for limit in (*_SIZE_LIMITS, sizes.max()) if limit >= sizes.min()]
     winners = [np.where(sizes <= limit, losses, np.inf).argmin(axis=1) for limit in limits]
-    return forest[np.unique(winners)]
+    return forest.take(np.unique(winners), axis=0)
 
 
 def _commonest_tests(forest: Ints) -> Ints:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Floats, Ints
+from evohull.arrays import AnyArray, Floats, Ints
 from evohull.table.sample import Sample
 from evohull.teaching.folds import thinned
 from evohull.teaching.panel import Features, squared_distances
@@ -19,7 +19,7 @@ _MOST_DONORS = 3000
 
 
 class Synthetic(NamedTuple):
-    donors: np.ndarray  # by column, then row
+    donors: AnyArray  # by column, then row
     weights: Floats
 
 

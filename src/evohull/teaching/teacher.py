@@ -83,7 +83,7 @@ def teach(
         made, real = np.split(scores, [len(rows.weights)])
         return _Trial(rows, made, tested, real, sample.weights[tested] * factors)
 
-    trials = workers.first_few(trial, len(folds), lambda: pace.is_over(0.4))
+    trials = workers.first_few(trial, len(folds), lambda: pace.is_over(0.55))
     is_trusted = not callable(guide) and guide.is_fitted
     link = np.ravel if is_trusted else _stack(trials, sample)
     return [Taught(t.rows, expit(link(t.scores)).clip(1e-9, 1 - 1e-9)) for t in trials]

@@ -98,7 +98,8 @@ class DataFile:
             place = self._places[name]
             counts = Counter(self._head[place])
             if not any(counts):
-                query = f"SELECT {self.cell(name)}::VARCHAR AS v FROM ({self.source.query}) WHERE v != ''"
+                cells = f"SELECT {self.cell(name)}::VARCHAR AS v FROM ({self.source.query})"
+                query = f"{cells} WHERE v != ''"
                 counts = Counter(v for (v,) in self.db.sql(query).limit(_SAMPLE_ROWS).fetchall())
             tidy: Counter[str] = Counter()
             for value, count in counts.items():

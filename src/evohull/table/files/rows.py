@@ -70,7 +70,9 @@ def sheet_rows(path: Path, options: ReadOptions) -> Iterator[list[str]]:
             book = CalamineWorkbook.from_filelike(file)
     except CalamineError as error:
         raise EvohullError(f"It is not a spreadsheet that can be read: {error}.") from None
-    sheets = {name: book.get_sheet_by_name(name) for name in book.sheet_names}
+    sheets = {
+        name: book.get_sheet_by_name(name, load_merged_cells=False) for name in book.sheet_names
+    }
     filled = [name for name, sheet in sheets.items() if sheet.height]
     if options.sheet is None and len(filled) != 1:
         raise EvohullError(

@@ -67,11 +67,11 @@ def _parquet(path: Path, db: DuckDBPyConnection) -> Source:
 def _delimited(path: Path, header: Header, separator: str, skip: int) -> Source:
     cells = [f"c{place}" for place in range(len(header.names))]
     columns = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
+    compression = "gzip" if readers.is_gzip(path) else "none"
     query = (
-        f"FROM read_csv({_literal_path(path)}, columns = {{{columns}}}, delim = {quoted(separator)},"
-        f" skip = {skip}, compression = '{'gzip' if readers.is_gzip(path) else 'none'}',"
-        " quote = '\"', escape = '\"', header = false, auto_detect = false,"
-        " hive_partitioning = false)"
+        f"FROM read_csv({_literal_path(path)}, columns = {{{columns}}}, skip = {skip},"
+        f" delim = {quoted(separator)}, compression = '{compression}', quote = '\"', escape = '\"',"
+        " header = false, auto_detect = false, hive_partitioning = false)"
     )
     if len(cells) > 1:
         query += f" WHERE coalesce({', '.join(cells)}) IS NOT NULL"

@@ -1,0 +1,30 @@
+import argparse
+import os
+from importlib import import_module
+
+NAMES = {
+    "engine": "evaluations per second against Operon and NumPy; the eight algorithms; Table 13",
+    "rules": "HullClassifier's fit time against a random forest",
+    "ablation": "what teaching and evolution each contribute",
+    "members": "MOGAEC's member evaluations against scikit-learn, and its memory",
+    "selector": "EnsembleSelector against greedy forward selection",
+    "scale": "a million rows against LightGBM, and ten million",
+    "streaming": "evohull predict on ten million rows against DuckDB alone",
+    "interfaces": "every feature through every interface, on small and large inputs",
+    "studies": "the study runner's overhead, and its speed-up on two workers",
+}
+
+parser = argparse.ArgumentParser(
+    description="\n".join(f"{name:12}{purpose}" for name, purpose in NAMES.items()),
+    formatter_class=argparse.RawDescriptionHelpFormatter,
+)
+parser.add_argument("names", nargs="*", help="all of them by default")
+parser.add_argument("--data", help="a folder of the papers' data sets; by default they download")
+arguments = parser.parse_args()
+if unknown := set(arguments.names) - set(NAMES):
+    parser.error(f"no such benchmark: {', '.join(unknown)}")
+for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"):
+    os.environ[variable] = "1"
+for name in arguments.names or NAMES:
+    print(f"\n## {name}: {NAMES[name]}\n", flush=True)
+    import_module(f"benchmarks.{name}").run(arguments.data)

@@ -1,0 +1,78 @@
+import numpy as np
+from pyoperon.sklearn import SymbolicRegressor
+from scipy.stats import gmean
+
+from benchmarks.common import header, load, row, timed
+from evohull import CHMOGPClassifier
+from evohull.rules.evaluate import Evaluator
+from evohull.search.algorithms import ALGORITHMS
+from evohull.study.known import KNOWN
+from evohull.table.table import Table
+
+SETS = ["pima", "kr-vs-kp", "magic04", "adult", "skin"]
+
+
+def run(folder):
+    CHMOGPClassifier(max_evaluations=100).fit(*load("pima", folder))
+    against_operon(folder)
+    eight_algorithms(folder)
+    table_13(folder)
+
+
+def against_operon(folder):
+    header("data", "evohull", "looked up", "Operon", "ratio", "NumPy", "ratio")
+    ratios = []
+    for name in SETS:
+        X, y = load(name, folder)
+        model = CHMOGPClassifier(max_tests=16, max_evaluations=200_000)
+        ours = model.max_evaluations / timed(model.fit, X, y, repeats=3)[0]
+        operon, numpy = operon_rate(X, y), numpy_rate(model, X, y)
+        ratios.append((ours / operon, ours / numpy))
+        recalled = f"{model.n_recalled_ / model.n_evaluations_:.0%}"
+        row(name, ours, recalled, operon, ours / operon, numpy, ours / numpy)
+    row("geometric mean", "", "", "", gmean(ratios)[0], "", gmean(ratios)[1])
+
+
+def operon_rate(X, y):
+    matrix = np.asfortranarray(np.nan_to_num(X.to_numpy(dtype=float)))
+    options = {"population_size": 200, "max_evaluations": 8000, "optimizer_iterations": 0}
+    model = SymbolicRegressor(**options, n_threads=1, random_state=0)
+    seconds, _ = timed(model.fit, matrix, y.astype(float), repeats=3 if len(y) < 5000 else 1)
+    return model.stats_["evaluation_count"] / seconds
+
+
+def numpy_rate(model, X, y):
+    """The final trees on Boolean arrays, with their tests already computed. Nothing is bred."""
+    evaluator, rules, is_positive = Evaluator(Table.of(X)), model.population_, y == 1
+
+    def count():
+        flags = (evaluator.holds(rule.condition) for rule in rules)
+        return [(np.count_nonzero(f), np.count_nonzero(f & is_positive)) for f in flags]
+
+    seconds, counts = timed(count, repeats=5)
+    assert np.allclose([tp / is_positive.sum() for _, tp in counts], [rule.tpr for rule in rules])
+    return len(rules) / seconds
+
+
+def eight_algorithms(folder):
+    """Microseconds for each evaluation with the paper's settings, and with 16 tests at most."""
+    print()
+    header("µs an evaluation, pima", *ALGORITHMS)
+    data = load("pima", folder)
+    for options in ({}, {"max_tests": 16}, {"population_size": 100}):
+        models = [CHMOGPClassifier(name, **options) for name in ALGORITHMS]
+        row(
+            options or "defaults",
+            *(timed(m.fit, *data)[0] / m.max_evaluations * 1e6 for m in models),
+        )
+
+
+def table_13(folder):
+    budgets = {name: known.table_13 for name, known in KNOWN.items() if known.table_13}
+    seconds = sum(
+        timed(
+            CHMOGPClassifier(population_size=100, max_evaluations=budget).fit, *load(name, folder)
+        )[0]
+        for name, budget in budgets.items()
+    )
+    print(f"\nTable 13's {sum(budgets.values()):,} evaluations at population 100: {seconds:.0f} s")

@@ -1,0 +1,109 @@
+"""Databases to run exported SQL in. Each takes an Arrow table, and yields a function."""
+
+import hashlib
+import os
+import sqlite3
+from contextlib import contextmanager
+from urllib.parse import urlsplit
+
+import duckdb
+import pyarrow as pa
+import pytest
+
+_TYPES = {
+    "double": "DOUBLE PRECISION",
+    "float": "FLOAT4",
+    "int64": "BIGINT",
+    "string": "VARCHAR(40)",
+    "bool": "BOOLEAN",
+}
+
+
+def _numbered(table):
+    return table.append_column("place", pa.array(range(len(table))))
+
+
+def _setting(name):
+    return os.environ.get(name) or pytest.skip(f"set {name} to run this")
+
+
+@contextmanager
+def in_duckdb(table):
+    with duckdb.connect() as db:
+        db.from_arrow(_numbered(table)).create("t")
+        yield lambda sql: db.sql(f"SELECT {sql} FROM t ORDER BY place").fetchall()
+
+
+def _filled(cursor, table, mark, slot, moment, fix):
+    table = _numbered(table)
+    columns = (
+        f"{mark}{f.name.replace(mark, mark * 2)}{mark} {_TYPES.get(str(f.type), moment)}"
+        for f in table.schema
+    )
+    cursor.execute(f"CREATE TEMPORARY TABLE t ({', '.join(columns)})")
+    rows = [tuple(map(fix, row.values())) for row in table.to_pylist()]
+    cursor.executemany(f"INSERT INTO t VALUES ({', '.join([slot] * table.num_columns)})", rows)
+
+    def run(sql):
+        cursor.execute(f"SELECT {sql} FROM t ORDER BY place")
+        return cursor.fetchall()
+
+    return run
+
+
+@contextmanager
+def in_sqlite(table):
+    db = sqlite3.connect(":memory:")
+    db.create_function("md5", 1, lambda text: text and hashlib.md5(text.encode()).hexdigest())
+    yield _filled(
+        db.cursor(), table, '"', "?", "TEXT", lambda v: str(v) if hasattr(v, "year") else v
+    )
+    db.close()
+
+
+@contextmanager
+def in_postgres(table):
+    address = _setting("EVOHULL_TEST_POSTGRES")
+    import psycopg
+
+    with psycopg.connect(address, autocommit=True) as db:
+        yield _filled(db.cursor(), table, '"', "%s", "TIMESTAMP", lambda value: value)
+
+
+@contextmanager
+def in_mysql(table):
+    """The server's default collation, which ignores case, accents and trailing spaces, is kept."""
+    url = urlsplit(_setting("EVOHULL_TEST_MYSQL"))
+    import pymysql
+
+    login = {"user": url.username, "password": url.password or "", "database": url.path[1:]}
+    with pymysql.connect(host=url.hostname, port=url.port, **login) as db:
+        yield _filled(db.cursor(), table, "`", "%s", "DATETIME", lambda v: v if v == v else None)
+
+
+@contextmanager
+def in_spark(table):
+    _setting("EVOHULL_TEST_SPARK")
+    from pyspark.sql import SparkSession
+
+    builder = SparkSession.builder.master("local[1]").config("spark.ui.enabled", "false")
+    builder = builder.config("spark.driver.host", "127.0.0.1").config(
+        "spark.sql.session.timeZone", "UTC"
+    )
+    with builder.getOrCreate() as spark:
+        spark.createDataFrame(_numbered(table)).createTempView("t")
+        yield lambda sql: [
+            row[:1]
+            for row in sorted(
+                spark.sql(f"SELECT {sql}, place FROM t").collect(), key=lambda row: row[1]
+            )
+        ]
+
+
+DATABASES = {
+    "duckdb": in_duckdb,
+    "sqlite": in_sqlite,
+    "postgres": in_postgres,
+    "mysql": in_mysql,
+    "spark": in_spark,
+}

@@ -1,0 +1,228 @@
+import csv
+import io
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import pandas as pd
+import pytest
+from samples import PLANTED, blobs, payments, python
+
+from evohull import Rule, load
+from evohull.cli import predict
+from evohull.cli.holdout import set_aside
+
+X, Y = payments(400, seed=3)
+QUICK = ("--max-evaluations", 10_000, "--no-teacher")
+
+
+@pytest.fixture
+def files(cli, fitted):
+    fitted[0].save("model.json")
+    X.assign(verdict=Y, txn_id=[f"T{i:04}" for i in range(400)]).to_csv("data.csv", index=False)
+    return fitted[0]
+
+
+def column(text, name="prediction"):
+    return [row[name] for row in csv.DictReader(io.StringIO(text))]
+
+
+def test_fit_says_how_it_read_the_file_and_shows_held_out_rates(cli, files):
+    result = cli("fit", "data.csv", "--target", "Verdict", "-o", "new.json", *QUICK)
+    for line in (
+        "categories: country, postcode",
+        "dates: opened",
+        "identifiers: txn_id",
+        "100 held out",
+    ):
+        assert line in result.err
+    assert "held-out rows" in result.out
+    assert "THEN 'fraud' ELSE 'ok'" in result.out
+    assert load("new.json").score(X, Y) > 0.9
+
+
+def test_steering_options_reach_the_estimator(cli, files):
+    Path("now.txt").write_text(PLANTED)
+    options = (
+        "--max-tests 6 --increasing amount --min-support 5 --focus-max-fpr 0.1 "
+        "--start-from @now.txt --weight amount --number amount --time opened "
+        "--calibration-share 0.2 --ignore postcode --json"
+    )
+    result = cli(
+        "fit", "data.csv", "--target", "verdict", "-o", "new.json", *options.split(), *QUICK
+    )
+    model, printed = load("new.json"), json.loads(result.out)
+    assert (model.max_tests, model.monotone, model.start_from) == (6, {"amount": 1}, [PLANTED])
+    assert list(printed["columns"]) == ["amount", "country", "is_new", "age"]
+    assert printed["rules"][0]["source"] == "calibration rows"
+
+
+def test_rows_are_set_aside_by_group_or_time():
+    rows, groups = np.arange(100), np.arange(100) // 5
+    stay, aside = set_aside(rows, 0.25, rows % 2, groups, None, 0)
+    assert (len(aside), set(groups[stay]) & set(groups[aside])) == (25, set())
+    assert set_aside(rows, 0.25, rows % 2, None, -rows, 0)[1].tolist() == list(range(25))
+
+
+def test_predict_export_and_the_library_agree(cli, files):
+    expected = files.choose(max_fpr=0.05).predict(X).tolist()
+    chosen = ("model.json", "--max-fpr", 0.05)
+    assert column(cli("predict", *chosen, "data.csv").out) == expected
+    assert (
+        Rule.parse(cli("export", *chosen, "--format", "text").out).predict(X).tolist() == expected
+    )
+    flags = duckdb.from_df(X).select(cli("export", *chosen).out).fetchall()
+    assert [("ok", "fraud")[flag] for (flag,) in flags] == expected
+    assert json.loads(cli("show", *chosen, "--json").out)["rule"] == str(files.choose(max_fpr=0.05))
+
+
+def test_scores_and_reasons_come_in_order_across_batches(cli, files, monkeypatch):
+    monkeypatch.setattr(predict, "_BATCH_CELLS", 1000)
+    cli(
+        "predict",
+        "model.json",
+        "data.csv",
+        "--cost-fn",
+        1,
+        "--score",
+        "--explain",
+        "--id",
+        "txn_id",
+        "-o",
+        "out.parquet",
+    )
+    out = pd.read_parquet("out.parquet")
+    assert out.txn_id.tolist() == [f"T{i:04}" for i in range(400)]
+    assert out.score.to_numpy() == pytest.approx(files.predict_proba(X)[:, 0], abs=1e-6)
+    assert out.reasons.tolist() == list(map("; ".join, files.choose(cost_fn=1).explain(X)))
+
+
+def test_predict_goes_by_name_and_by_the_models_kinds(cli):
+    pd.DataFrame({"post code": ["01234", "A1", "90210", "7"] * 9, "y": [0, 0, 1, 0] * 9}).to_csv(
+        "a.csv", index=False
+    )
+    cli("fit", "a.csv", "--target", "y", "-o", "m.json", *QUICK)
+    Path("b.csv").write_text("id;POST_CODE\n=1+1;90210\n-5;1234\n007;\n")
+    assert (
+        cli("predict", "m.json", "b.csv", "--id", "id").out
+        == "id,prediction\n'=1+1,1\n-5,0\n007,0\n"
+    )
+
+
+def test_a_file_in_another_letter_case_is_refused_not_misread(cli, files):
+    X.assign(country=X.country.str.lower()).to_csv("lower.csv", index=False)
+    assert "where the rule has 'NA'" in cli("predict", "model.json", "lower.csv", status=1).err
+
+
+def test_a_mix_and_a_guarantee(cli, files):
+    rule = files.choose(max_fpr=0.3, mix_on="txn_id")
+    out = cli("predict", "model.json", "data.csv", "--max-fpr", 0.3, "--mix-on", "txn_id").out
+    assert (
+        column(out)
+        == rule.predict(
+            pd.read_csv("data.csv", keep_default_na=False, usecols=["txn_id"]).join(X)
+        ).tolist()
+    )
+    cli("fit", "data.csv", "--target", "verdict", "-o", "new.json", *QUICK)
+    shown = cli(
+        "show", "new.json", "--max-fpr", 0.2, "--confidence", 0.95, "--calibrate", "data.csv"
+    )
+    assert "calibration rows" in shown.out
+
+
+def test_evaluate_measures_the_rule_chosen_without_the_new_rows(cli, files):
+    rule = files.choose(min_recall=0.7)
+    out = cli(
+        "evaluate", "model.json", "data.csv", "--target", "verdict", "--min-recall", 0.7, "--json"
+    ).out
+    assert json.loads(out)["held_out_recall"] == pytest.approx(rule.flags(X)[Y == "fraud"].mean())
+
+
+def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
+    rows, labels = blobs(150)
+    rows.assign(kind=labels).to_csv("a.csv", index=False)
+    assert (
+        "An ensemble" in cli("fit", "a.csv", "--target", 4, "-o", "e.json", "--generations", 2).out
+    )
+    expected = load("e.json").choose(max_members=3).predict(rows).tolist()
+    assert column(cli("predict", "e.json", "a.csv", "--max-members", 3).out) == expected
+    assert json.loads(cli("evaluate", "e.json", "a.csv", "--json").out)["held_out_accuracy"] > 0.8
+    assert "has no rule" in cli("export", "e.json", status=1).err
+    cli(
+        "fit",
+        "a.csv",
+        "--target",
+        "kind",
+        "--positive",
+        "Bee",
+        "-o",
+        "r.json",
+        "--method",
+        "nsga-ii",
+        "--max-evaluations",
+        2000,
+    )
+    assert "THEN 'bee' ELSE 'not bee'" in cli("evaluate", "r.json", "a.csv").out
+
+
+@pytest.mark.parametrize(
+    ("command", "complaint"),
+    [
+        ("fit data.csv --target verdikt", "Did you mean 'verdict'"),
+        ("fit data.csv --target country --method hull", "--positive"),
+        ("fit data.csv --target age", "no label in"),
+        ("fit data.csv --target verdict --max-tests 0", "max_tests"),
+        ("fit data.csv --target verdict --member mlp", "does not apply"),
+        ("fit data.csv --target verdict --positive yes", "'fraud', 'ok'"),
+        ("fit one.csv --target y", "one class"),
+        ("fit none.csv --target y", "no rows"),
+        ("fit absent.csv --target y", "No such file"),
+        ("fit data.csv --target verdict -o ./data.csv", "would replace"),
+        ("fit data.csv --target verdict -o a --report a", "would replace"),
+        ("predict model.json data.csv -o link.csv", "would replace"),
+        ("export model.json -o model.json", "would replace"),
+        ("export model.json -o no/such.sql", "does not exist"),
+        ("show data.csv", "not an evohull model"),
+        ("show model.json --max-fpr 5", "fraction"),
+        ("predict model.json one.csv", "has no column"),
+    ],
+)
+def test_bad_input_gets_a_message_and_loses_nothing(cli, files, command, complaint):
+    Path("one.csv").write_text("x,y\n1,a\n2,a\n3,a\n4,a\n")
+    Path("none.csv").write_text("x,y\n")
+    Path("link.csv").symlink_to("data.csv")
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    assert complaint in cli(*command.split(), status=1).err
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_wrong_option_exits_with_2(cli):
+    assert "--target" in cli("fit", "data.csv", status=2).err
+
+
+@pytest.mark.parametrize(
+    "command", ["--help", "show model.json", "export model.json", "predict model.json data.csv"]
+)
+def test_light_commands_load_neither_numba_nor_scikit_learn(files, command):
+    result = python("-X", "importtime", "-m", "evohull", *command.split())
+    loaded = {line.rsplit("|")[-1].strip() for line in result.stderr.splitlines()}
+    assert result.returncode == 0
+    assert "typer" in loaded
+    assert not {"numba", "sklearn"} & loaded
+
+
+def test_standard_input_and_a_closed_pipe(files):
+    command = [sys.executable, "-m", "evohull", "predict", "model.json", "-", "--cost-fn", "1"]
+    with (
+        Path("data.csv").open() as data,
+        subprocess.Popen(
+            command, stdin=data, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+        ) as process,
+    ):
+        process.stdout.close()
+        assert process.stderr.read() == b""
+    out = python(*command[1:], input=Path("data.csv").read_text()).stdout
+    assert column(out) == files.choose(cost_fn=1).predict(X).tolist()

@@ -1,0 +1,212 @@
+import copy
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import PLANTED, bells, payments, rates, texts
+from scipy.stats import norm
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import roc_auc_score
+from sklearn.tree import DecisionTreeClassifier
+
+from evohull import EvohullError, HullClassifier, Rule, ScoreHull
+from evohull.rules.conditions import AtLeast
+from evohull.teaching.folds import split
+
+
+def quick(**options):
+    return HullClassifier(max_evaluations=6000, **options)
+
+
+def test_a_planted_rule_is_recovered_in_few_tests(fitted):
+    rule, (X, _) = fitted[0].choose(cost_fn=1), payments(5000, seed=1)
+    assert rule.n_tests <= 5
+    assert (rule.flags(X) == Rule.parse(PLANTED).flags(X)).mean() > 0.99
+
+
+def test_the_menu_rises_and_has_small_rules_and_tight_ones(fitted):
+    model = fitted[0]
+    assert all(np.diff([(rule.fpr, rule.tpr) for rule in model.rules_], axis=0).ravel() > 0)
+    assert model.choose(cost_fn=5, max_tests=2).n_tests == 2
+    assert 0 < model.choose(max_fpr=0.002).fpr <= 0.002
+    assert (
+        model.menu_frame().on_hull.sum()
+        == model.menu_frame("polars")["on_hull"].sum()
+        == len(model.rules_)
+    )
+    assert "estimate for new rows" in model._repr_mimebundle_()["text/html"]
+
+
+def test_teaching_beats_the_rows_alone_on_small_noisy_data_and_its_estimates_hold():
+    X_new, y_new = bells(20_000, seed=9, n_columns=8)
+    gaps, fprs = [], []
+    for seed in range(3):
+        taught, direct = (quick(teacher=t).fit(*bells(250, seed, 8)) for t in ("auto", None))
+        assert taught.taught_
+        found = [
+            np.diff(rates(m.choose(cost_fn=1, prevalence=0.5), X_new, y_new))
+            for m in (taught, direct)
+        ]
+        gaps.append(found[0] - found[1])
+        fprs.append(rates(taught.choose(max_fpr=0.1), X_new, y_new)[0])
+    assert np.mean(gaps) > 0.04
+    assert 0.05 < np.mean(fprs) < 0.14
+
+
+def test_the_score_is_calibrated():
+    X, y = bells(20_000, seed=1)
+    chances = HullClassifier().fit(*bells(2000)).predict_proba(X)[:, 1]
+    assert roc_auc_score(y, chances) > roc_auc_score(y, X.sum(axis=1)) - 0.02
+    for part in np.array_split(chances.argsort(), 5):
+        assert chances[part].mean() == pytest.approx(y[part].mean(), abs=0.05)
+
+
+def test_a_checklist_is_found_where_the_concept_is_one():
+    X = np.random.default_rng(0).random((600, 9)) < 0.5
+    rule = quick().fit(X, X[:, :6].sum(axis=1) >= 4).choose(cost_fn=1)
+    assert isinstance(rule.condition, AtLeast)
+    assert (rule.condition.k, rule.n_tests) == (4, 6)
+
+
+def test_a_small_set_of_categories_is_one_test():
+    X = pd.DataFrame({"c": np.random.default_rng(0).choice(list("abcdefghij"), 500)})
+    assert str(quick().fit(X, X.c.isin(list("bej"))).choose(cost_fn=1)).startswith(
+        "IF c IN ('b', 'e', 'j')"
+    )
+
+
+@pytest.mark.parametrize("teacher", ["auto", None])
+def test_rates_on_pure_noise_are_near_chance(teacher):
+    X, _ = payments(500)
+    model = quick(teacher=teacher).fit(X, np.random.default_rng(1).random(500) < 0.4)
+    assert max(rule.tpr - rule.fpr for rule in model.menu_.rules) < 0.12
+
+
+def test_groups_stop_a_patients_rows_from_vouching_for_each_other():
+    rng = np.random.default_rng(0)
+    patients = np.repeat(np.arange(100), 6)
+    X, y = rng.normal(size=(100, 5))[patients] + rng.normal(0, 0.01, (600, 5)), patients % 2
+    leaky, grouped = (quick().fit(X, y, groups=g).choose(cost_fn=1) for g in (None, patients))
+    assert leaky.tpr - leaky.fpr > 0.4
+    assert grouped.tpr - grouped.fpr < 0.2
+
+
+def test_folds_respect_groups_and_time():
+    rng = np.random.default_rng(0)
+    y, groups, times = (
+        rng.random(300) < 0.3,
+        rng.integers(150, size=300),
+        rng.integers(40, size=300),
+    )
+    for order in (None, times):
+        folds = split(y, groups, order, rng)
+        assert len(folds) == 5
+        for train, test in folds:
+            assert not set(groups[train]) & set(groups[test])
+            assert order is None or times[train].max() < times[test].min()
+
+
+def test_a_fitted_teacher_is_turned_into_rules_whatever_the_labels_say():
+    X, y = bells(400)
+    box = DecisionTreeClassifier(max_depth=2).fit(X, ((X[:, 0] > 0) & (X[:, 3] < 1)).astype(int))
+    model = quick(teacher=box).fit(X, y)
+    assert max((rule.predict(X) == box.predict(X)).mean() for rule in model.menu_.rules) > 0.96
+
+
+def test_an_unfitted_teacher_gets_the_users_kind_of_table_and_is_not_kept():
+    X, y = bells(300)
+    X = pd.DataFrame(X, columns=list("abcd"), index=np.arange(300)[::-1])
+    model = quick(teacher=LogisticRegression()).fit(X, y)
+    assert model.taught_
+    assert model.score(X, y) > 0.75
+    assert b"coef_" not in pickle.dumps(model)
+
+
+def test_monotone_directions_hold_for_every_rule_and_the_score():
+    X, _ = bells(600)
+    model = quick(monotone={"x0": 1, "x1": -1}).fit(X, np.abs(X[:, 0]) - X[:, 1] + X[:, 2] > 1)
+    riskier = X + np.array([0.7, -0.7, 0, 0])
+    assert all((rule.flags(riskier) >= rule.flags(X)).all() for rule in model.menu_.rules)
+    assert (model.predict_proba(riskier)[:, 1] >= model.predict_proba(X)[:, 1] - 1e-12).all()
+
+
+def test_minimum_support():
+    X, y = payments(800)
+    assert (
+        min(rule.flags(X).sum() for rule in quick(min_support=60).fit(X, y).menu_.rules[2:]) >= 60
+    )
+
+
+def test_a_focus_puts_more_rules_in_its_region():
+    X, y = bells(6000)
+    counts = [
+        sum(rule.fpr <= 0.01 for rule in quick(focus_max_fpr=f).fit(X, y).menu_.rules)
+        for f in (None, 0.01)
+    ]
+    assert counts[1] > 1.5 * counts[0]
+
+
+@pytest.mark.parametrize("text", [PLANTED, f"IF NOT ({PLANTED}) THEN 'ok' ELSE 'fraud'"])
+def test_the_result_never_falls_below_the_starting_rule(text):
+    X, y = payments(400)
+    fpr, tpr = rates(Rule(Rule.parse(PLANTED).condition, "fraud", "ok"), X, y)
+    model = HullClassifier(start_from=text, max_evaluations=1).fit(X, y)
+    assert any(x <= fpr and y >= tpr for x, y in (rates(rule, X, y) for rule in model.rules_))
+
+
+def test_a_typo_in_a_starting_rule_names_the_nearest_column():
+    with pytest.raises(EvohullError, match="Did you mean 'amount'"):
+        quick(start_from="amont > 3").fit(*payments(50))
+
+
+def test_more_threads_give_the_same_model():
+    one, two = (quick(n_jobs=n).fit(*payments(400)) for n in (1, 2))
+    assert one.menu_.score == two.menu_.score
+    assert texts(one) == texts(two)
+
+
+def test_a_time_limit_ends_an_endless_search():
+    assert HullClassifier(max_evaluations=10**12, max_time=0.5).fit(*payments(300)).rules_
+
+
+def test_the_guarantee_holds_in_500_trials_on_a_known_distribution():
+    model = quick(max_tests=4).fit(*bells(500, n_columns=1))
+    grid = norm.ppf((np.arange(100_000) + 0.5) / 100_000)[:, None]
+    true_fpr = {rule: rule.flags(grid).mean() for rule in model.menu_.rules}
+    chosen = [
+        model.calibrate(*bells(1200, trial + 1, 1)).choose(max_fpr=0.1, confidence=0.95)
+        for trial in range(500)
+    ]
+    assert np.mean([true_fpr[rule] <= 0.1 for rule in chosen]) >= 0.95
+    assert np.mean([true_fpr[rule] for rule in chosen]) > 0.05
+
+
+def test_a_guarantee_needs_enough_untouched_rows(fitted):
+    model = copy.copy(fitted[0])
+    with pytest.raises(EvohullError, match="calibrate"):
+        model.choose(max_fpr=0.01, confidence=0.95)
+    with pytest.raises(EvohullError, match=r"needs about [\d,]+ more"):
+        model.calibrate(*payments(100, 1)).choose(max_fpr=0.01, confidence=0.95)
+
+
+def test_a_mix_goes_by_id_whatever_the_order_or_batch(fitted):
+    rule, (X, y) = fitted[0].choose(max_fpr=0.3, mix_on="id"), payments(8000, 1)
+    X["id"] = np.arange(8000)
+    assert rule.fpr == pytest.approx(0.3, abs=1e-3)
+    assert rates(rule, X, y)[0] == pytest.approx(0.3, abs=0.04)
+    assert (rule.flags(X[::-3]) == rule.flags(X)[::-3]).all()
+
+
+def test_the_hull_over_existing_models_and_scores():
+    (X, y), (X_new, y_new) = bells(500), bells(3000, 1)
+    models = {
+        "line": LogisticRegression().fit(X, y),
+        "stump": DecisionTreeClassifier(max_depth=1).fit(X, y),
+    }
+    hull = ScoreHull(models).fit(*bells(2000, 2)).calibrate(X_new, y_new)
+    rule = hull.choose(max_fpr=0.1)
+    assert rule.columns == ("line",)
+    assert rates(rule, hull.scores(X_new), y_new) == pytest.approx((rule.fpr, rule.tpr))
+    scores = pd.DataFrame({"weak": X[:, 0], "strong": X.sum(axis=1)})
+    assert ScoreHull().fit(scores, y).choose(cost_fn=2).columns == ("strong",)

@@ -1,0 +1,201 @@
+"""Each kernel against a slow, plain way to get the same answer."""
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import payments
+from scipy.spatial.distance import cdist
+from sklearn.neural_network import MLPClassifier
+
+from evohull import Rule
+from evohull.ensemble import neighbours, network
+from evohull.ensemble.level_two import steady_accuracy
+from evohull.rules.conditions import count_tests
+from evohull.search import trees
+from evohull.search.binning import bin_sample
+from evohull.search.catalogue import Catalogue
+from evohull.search.decoding import decode
+from evohull.search.encoding import encode
+from evohull.search.lesson import Island, Lesson, Syllabus
+from evohull.search.random import new_state
+from evohull.search.shelf import losses_of
+from evohull.search.thresholds import roundest
+from evohull.table.sample import Sample
+from evohull.table.table import Table
+from evohull.teaching.aims import plan_aims
+
+seeds = st.integers(0, 2**31)
+
+
+def prepared(n_rows, weights=None):
+    X, y = payments(n_rows, noise=0.2)
+    sample = Sample.of(Table.of(X), y == "fraud", np.ones(n_rows) if weights is None else weights)
+    bins, codes = bin_sample(sample, 16)
+    catalogue = Catalogue(bins, 4)
+    return sample, catalogue, Lesson(catalogue, codes, sample.is_positive * 1.0, sample.weights)
+
+
+def random_tree(rng, n_tests):
+    def nodes(depth):
+        if depth == 0 or rng.random() < 0.3:
+            return [trees.make(trees.TEST, 0, int(rng.integers(n_tests)))]
+        op = int(rng.choice([trees.IF, trees.AND, trees.OR, trees.NOT, trees.VOTE, trees.VOTE]))
+        arity = {trees.IF: 3, trees.NOT: 1, trees.VOTE: int(rng.integers(2, 7))}.get(op, 2)
+        head = trees.make(op, arity, int(rng.integers(1, arity + 1)) * (op == trees.VOTE))
+        return [head, *(node for _ in range(arity) for node in nodes(depth - 1))]
+
+    tree = np.array(nodes(3))
+    trees.settle(tree, len(tree))
+    return tree
+
+
+@pytest.mark.parametrize("n_rows", [5, 700, 9000])
+def test_the_machine_counts_what_the_rule_predicts(n_rows):
+    rng = np.random.default_rng(n_rows)
+    sample, catalogue, lesson = prepared(n_rows, rng.integers(1, 9, n_rows).astype(float))
+    for _ in range(60):
+        tree = random_tree(rng, len(catalogue))
+        flags = Rule(decode(tree, catalogue)).flags(sample.table)
+        assert (lesson.flags(tree[None])[0] == flags).all()
+        expected = np.bincount(sample.is_positive, sample.class_shares * flags, 2)
+        assert lesson.rates(tree[None])[0] == pytest.approx(expected)
+
+
+def test_soft_labels_and_uneven_weights_are_counted_closely():
+    rng = np.random.default_rng(0)
+    sample, catalogue, hard = prepared(8000)
+    chances, weights = (
+        rng.beta(1 + 3 * sample.is_positive, 3),
+        rng.lognormal(size=len(sample.weights)),
+    )
+    lesson, tree = Lesson(catalogue, hard.codes, chances, weights), random_tree(rng, len(catalogue))
+    flags = lesson.flags(tree[None])[0]
+    expected = [np.average(flags, weights=weights * share) for share in (1 - chances, chances)]
+    assert lesson.rates(tree[None])[0] == pytest.approx(expected, abs=0.01)
+
+
+def test_the_scan_finds_each_aims_best_single_test():
+    _, catalogue, lesson = prepared(600)
+    aims, draws = plan_aims(0.3, None, None)
+    syllabus = Syllabus(
+        catalogue, np.ones(len(catalogue), bool), trees.Limits(1, 4), aims, draws, True
+    )
+    island = Island(syllabus, lesson, 0, 0)
+    island.breed(6000)
+    every = np.array([[trees.make(trees.TEST, 0, test)] for test in range(2, len(catalogue))])
+    assert island.shelf.losses[1] == pytest.approx(losses_of(aims, lesson.rates(every)).min(axis=1))
+
+
+@pytest.mark.parametrize("most", [2, 7, 60])
+def test_bred_trees_are_well_formed_and_shelved_at_their_true_loss(most):
+    _, catalogue, lesson = prepared(600)
+    aims, draws = plan_aims(0.3, None, None)
+    allowed = np.ones(len(catalogue), bool)
+    island = Island(
+        Syllabus(catalogue, allowed, trees.Limits(most, 4), aims, draws, True), lesson, 1, 0
+    )
+    island.breed(15_000)
+    for size, aim in np.argwhere(np.isfinite(island.shelf.losses)):
+        tree = island.shelf.trees[size, aim]
+        settled = tree.copy()
+        assert trees.settle(settled, trees.length_of(tree[0])) <= 4
+        assert (settled == tree).all()
+        assert count_tests(decode(tree, catalogue)) <= size
+        loss = losses_of(aims, lesson.rates(tree[None]))[aim, 0]
+        assert island.shelf.losses[size, aim] == pytest.approx(loss, abs=1e-4 * size)
+
+
+def test_pruning_drops_dead_and_thinly_supported_parts():
+    sample, catalogue, lesson = prepared(700)
+
+    def pruned(text, share):
+        tree = encode(Rule.parse(text).condition, catalogue, sample.table, lesson.codes)
+        return Rule(decode(lesson.pruned(tree[None], share)[0], catalogue))
+
+    thin = "is_new = TRUE OR (country = 'NO' AND postcode = '90210' AND age IS MISSING)"
+    assert pruned("country = 'NO' AND country != 'DE'", 0) == Rule.parse("country = 'NO'")
+    assert pruned(thin, 0).n_tests > 1
+    assert pruned(thin, 0.05) == Rule.parse("is_new = TRUE")
+
+
+@pytest.mark.parametrize(
+    ("low", "high", "expected"),
+    [
+        (0.00196, 0.00213, 0.002),
+        (3, 4, 4),
+        (16777216, 16777217, 16777217),
+        (0.97e12, 1.2e12, 1e12),
+        (-0.4, 0.3, 0),
+        (float(np.float32(1.8)), float(np.float32(1.9)), 1.85),
+    ],
+)
+def test_a_threshold_is_the_shortest_decimal_in_its_gap(low, high, expected):
+    assert roundest(np.array([low], float), np.array([high], float)).tolist() == [expected]
+
+
+@settings(max_examples=300)
+@given(
+    st.lists(st.floats(allow_nan=False, allow_infinity=False), min_size=2, max_size=2, unique=True)
+)
+def test_a_threshold_always_parts_its_two_values(pair):
+    low, high = np.sort(pair)[:, None]
+    assert low < roundest(low, high) <= high
+
+
+@given(seeds, st.sampled_from([3, 90, 1300]), st.booleans())
+@settings(max_examples=20)
+def test_neighbour_votes_match_sorting_all_the_distances(seed, n_rows, skips_twins):
+    rng = np.random.default_rng(seed)
+    features = rng.integers(6, size=(n_rows, 3)).astype(np.float32)  # many ties and twins
+    store = neighbours.Store(features, rng.integers(3, size=n_rows).astype(np.int16))
+    queries = neighbours.Queries.of(features[:70], skips_twins)
+    subsets = rng.random((4, n_rows)) < np.array([[0.005], [0.03], [0.2], [0.9]])
+    subsets[:, 0], ks = True, rng.integers(1, 16, 4)
+    answers = np.empty((4, queries.n_rows), dtype=np.int16)
+    lists, work = neighbours.neighbour_lists(queries, store), neighbours.Work.sized(n_rows, 3)
+    neighbours.classify(answers, subsets, ks, queries, store, lists, work)
+    for subset, k, found in zip(subsets, ks, answers, strict=True):
+        for distances, answer in zip(
+            cdist(features[:70], features, "cityblock"), found, strict=True
+        ):
+            usable = np.flatnonzero(subset & ((distances > 0) | (not skips_twins)))
+            votes = store.classes[usable[np.argsort(distances[usable], kind="stable")[:k]]].tolist()
+            counts = [votes[: i + 1].count(vote) for i, vote in enumerate(votes)]
+            assert answer == (votes[np.argmax(counts)] if votes else -1)
+
+
+@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
+def test_the_network_trains_as_scikit_learns_does_from_the_same_start():
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(network.BATCH, 4)).astype(np.float32), np.arange(network.BATCH) % 3
+    store, work = neighbours.Store(x, y.astype(np.int16)), network.Work.sized(len(x), 4, 3)
+    network.train(np.zeros(len(x), bool), store, work, new_state(0))
+    start = work.matrices[0].astype(float)
+    network.train(np.ones(len(x), bool), store, work, new_state(0))
+    oracle = MLPClassifier((network.HIDDEN,), alpha=0, learning_rate_init=network.LEARNING_RATE)
+    oracle.partial_fit(x.astype(float), y, classes=[0, 1, 2])
+    oracle.coefs_, oracle.intercepts_ = [start[:4], start[5:8].T.copy()], [start[4], start[8, :3]]
+    del oracle._optimizer
+    for _ in range(network.EPOCHS):
+        oracle.partial_fit(x.astype(float), y)
+    assert work.matrices[0, :4] == pytest.approx(oracle.coefs_[0], abs=2e-3)
+    answers = np.empty(len(x), dtype=np.int16)
+    network.classify(answers, x, work)
+    assert (answers == oracle.predict(x.astype(float))).all()
+
+
+@given(seeds, st.integers(1, 9), st.integers(2, 5))
+def test_steady_accuracy_matches_counting_votes_row_by_row(seed, n_members, n_classes):
+    from scipy.stats import norm
+
+    rng = np.random.default_rng(seed)
+    answers = rng.integers(-1, n_classes, size=(n_members, 50), dtype=np.int16)
+    truth = rng.integers(n_classes, size=50, dtype=np.int16)
+    leads = [
+        votes.count(right) - max(votes.count(other) for other in range(n_classes) if other != right)
+        for votes, right in zip(answers.T.tolist(), truth, strict=True)
+    ]
+    assert steady_accuracy(answers, truth) == pytest.approx(
+        norm.cdf(leads, scale=n_members**0.5).mean()
+    )

@@ -1,0 +1,139 @@
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from samples import python
+
+import evohull
+from evohull.saving import write_text
+
+PACKAGE = Path(evohull.__file__).parent
+RANK = "from evohull.search.selection import rank; print(rank([[0, 4], [1, 1], [4, 0]])[2][1])"
+FITS = """
+from evohull import *; from samples import *
+print(texts(CHMOGPClassifier(max_evaluations=9000).fit(*payments(20_000))))
+print(texts(HullClassifier(max_evaluations=4000).fit(*payments(500))))
+print(MOGAECClassifier("mixed", population_size=20, n_generations=4).fit(*blobs(200)).front_)
+"""
+posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX limits and signals")
+
+
+@pytest.fixture
+def copied(tmp_path):
+    """The environment in which a copy of the package runs, with an empty cache."""
+    shutil.copytree(PACKAGE, tmp_path / "evohull")
+    return {**os.environ, "PYTHONPATH": str(tmp_path), "NUMBA_CACHE_DIR": str(tmp_path / "cache")}
+
+
+def test_two_first_runs_share_a_cache_that_a_helpers_change_invalidates(copied, tmp_path):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    racers = [subprocess.Popen([sys.executable, "-c", RANK], env=copied, **pipes) for _ in range(2)]
+    outputs, notes = zip(*(racer.communicate() for racer in racers), strict=True)
+    assert outputs == ("4.0\n", "4.0\n")
+    assert "compiling" in "".join(notes)
+    cached = python("-c", RANK, env=copied)
+    assert (cached.stdout, cached.stderr) == ("4.0\n", "")
+    helper = tmp_path / "evohull/search/indicators.py"
+    helper.write_text(helper.read_text().replace("right)) / 2", "right)) / 4"))
+    assert python("-c", RANK, env=copied).stdout == "2.0\n"
+
+
+def test_a_change_to_any_kernel_file_moves_the_cache(copied, tmp_path, monkeypatch):
+    from evohull.search import compiling
+
+    monkeypatch.setattr(compiling, "_PACKAGE", tmp_path / "evohull")
+    folder_of = compiling._cache_folder.__wrapped__
+    files = [
+        f
+        for f in (tmp_path / "evohull").rglob("*.py")
+        if "search.compiling import" in f.read_text()
+    ]
+    assert len(files) > 15
+    for file in files:
+        callers = {file.parent.name, "ensemble"}
+        before = set(map(folder_of, callers))
+        file.write_text(file.read_text() + "\n")
+        assert not before & set(map(folder_of, callers))
+
+
+def test_it_runs_where_no_cache_can_be_written(copied):
+    assert (
+        python("-c", RANK, env={**copied, "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}).stdout
+        == "4.0\n"
+    )
+
+
+def test_kernels_stay_in_bounds_and_a_generic_processor_gives_the_same_results():
+    careful = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
+    tests = Path(__file__).parent
+    kernels = python(
+        "-m", "pytest", "-q", tests / "test_kernels.py", tests / "test_selection.py", env=careful
+    )
+    assert kernels.returncode == 0, kernels.stdout
+    generic, native = (python("-c", FITS, cwd=tests, env=env) for env in (careful, os.environ))
+    assert generic.returncode == 0, generic.stderr
+    assert generic.stdout == native.stdout
+
+
+@posix_only
+@pytest.mark.parametrize("command", ["export m.json", "predict m.json x.csv"])
+def test_a_full_disk_leaves_the_old_file(command, tmp_path, fitted):
+    fitted[0].save(tmp_path / "m.json")
+    fitted[1].to_parquet(tmp_path / "x.csv")
+    (tmp_path / "out").write_text("old")
+    script = "from resource import *; setrlimit(RLIMIT_FSIZE, (40, 40)); import evohull.__main__"
+    result = python("-B", "-c", script, *command.split(), "-o", "out", cwd=tmp_path)
+    assert (result.returncode, "Traceback" in result.stderr, "too large" in result.stderr) == (
+        1,
+        False,
+        True,
+    )
+    assert (tmp_path / "out").read_text() == "old"
+    assert len(list(tmp_path.iterdir())) == 3
+
+
+@posix_only
+def test_a_kill_during_a_save_leaves_the_old_file(tmp_path):
+    write_text(tmp_path / "m.json", "old")
+    script = "import os; os.fsync = lambda _: os.kill(os.getpid(), 9); "
+    script += "from evohull.saving import *; write_text('m.json', 'new')"
+    assert python("-c", script, cwd=tmp_path).returncode == -9
+    assert (tmp_path / "m.json").read_text() == "old"
+
+
+@posix_only
+def test_input_past_each_limit_is_refused_under_a_cap_on_memory_and_time(tmp_path):
+    with (tmp_path / "huge.json").open("wb") as file:
+        file.truncate(2**33)
+    script = """
+import resource
+import numpy as np, evohull
+from evohull.table.column import Column, Kind
+from evohull.table.table import Table
+hull, ensemble = evohull.HullClassifier(), evohull.MOGAECClassifier()
+resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
+resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
+levels = Table.from_columns([Column("c", Kind.TEXT, np.arange(2.0), ("a",) * 5_000_001)], 2)
+for attempt in (
+    lambda: hull.fit(np.broadcast_to(0.0, (10**9, 50)), np.broadcast_to(0, 10**9)),
+    lambda: hull.fit(np.broadcast_to(0.0, (1000, 10**6)), np.arange(1000) % 2),
+    lambda: hull.fit(levels, [0, 1]),
+    lambda: ensemble.fit(np.zeros((500, 1)), np.arange(500)),
+    lambda: ensemble.fit(np.zeros((2 * 10**6, 1)), np.arange(2 * 10**6) % 2),
+    lambda: evohull.Rule.parse("(" * 10**5),
+    lambda: evohull.load("huge.json"),
+):
+    try:
+        attempt()
+    except evohull.EvohullError as error:
+        print(error)
+"""
+    result = python("-c", script, cwd=tmp_path, env={**os.environ, "OPENBLAS_NUM_THREADS": "1"})
+    limits = ["50,000,000", "20,000", "5,000,000", "100", "1,000,000", "50 levels", "256 MB"]
+    assert np.all(
+        [limit in line for limit, line in zip(limits, result.stdout.splitlines(), strict=True)]
+    )
