@@ -26,6 +26,7 @@ _COLOURS = {
     Source.HELD_OUT: ORANGE,
 }
 _MOST_COLUMNS = 12
+_RARE = 0.05  # of positives, below which the useful rules crowd the left edge
 
 
 class MenuDisplay(Display):
@@ -58,7 +59,7 @@ class HullDisplay(MenuDisplay):
     """The hull's rules in ROC space."""
 
     def _draw(self, ax: Axes) -> None:
-        ax.plot([0, 1], [0, 1], color=FAINT, linestyle=":")
+        ax.plot(*[np.linspace(0, 1, 200) ** 3] * 2, color=FAINT, linestyle=":")
         for rates, style in _series(self.menu.hull(), with_training=True):
             path = np.insert(TRIVIAL, 1, points_of(rates), axis=0)
             width = 1 if rates[0].source is Source.TRAINING else 1.8
@@ -68,6 +69,10 @@ class HullDisplay(MenuDisplay):
         )
         ax.legend(loc="lower right")
         in_percent(ax)
+        if self.menu.rules[0].rates.prevalence < _RARE:
+            ax.set_xscale("symlog", linthresh=0.001, linscale=0.5)
+            ax.set(xlabel="False-positive rate, on a log scale", xlim=(-1e-4, 1.2))
+            ax.set_xticks([0, 0.001, 0.01, 0.1, 1], ["0%", "0.1%", "1%", "10%", "100%"])
 
 
 class PrecisionRecallDisplay(MenuDisplay):
@@ -92,7 +97,7 @@ class CostCurveDisplay(MenuDisplay):
         ax.plot(weights, np.minimum(weights, 1 - weights), ":", color=MUTED, label="No rule")
         for rates, style in _series(list(self.menu.rules)):
             ax.plot(weights, costs(_picked(self.menu, rates, weights), weights).diagonal(), **style)
-        ax.set(xlabel="Weight of the miss rate", ylabel="Expected cost", ylim=(0, 0.52))
+        ax.set(xlabel="Weight of the miss rate", ylabel="Expected cost", ylim=(0, 0.65))
         ax.legend(loc="upper right", fontsize="small")
         in_percent(ax)
 

@@ -19,7 +19,7 @@ from evohull.search.scan import Scanner, fill_best
 from evohull.search.scoring import NOT_KEPT, weigh_tree
 from evohull.search.selection import Ranking, Selection, survive
 from evohull.search.shelf import Shelf, draw, loss, offer
-from evohull.search.trees import Limits
+from evohull.search.trees import IF, VOTE, Limits
 from evohull.search.variation import NOWHERE
 
 POPULATION_SIZE = 20
@@ -61,7 +61,7 @@ def breed(
             aim = _any_of(breeder.aims, breeder.random)
             while True:
                 hole = _vary(child, aim, breeder, shelf, tests)
-                if _is_within(child, breeder.limits):
+                if _is_readable(child, breeder.limits):
                     break
             if hole != NOWHERE:
                 _pick_columns(scanner.columns, child[hole], breeder, tests)
@@ -112,11 +112,24 @@ def _trim(tree: Ints, most_tests: int, random: Words) -> None:
 
 
 @inline
-def _is_within(tree: Ints, limits: Limits) -> bool:
-    deepest = 0
+def _is_readable(tree: Ints, limits: Limits) -> bool:
+    """Small, shallow, and with nothing in a checklist but tests and plain ANDs and ORs of tests."""
+    checklist_end = deepest_allowed = 0
     for place in range(trees.length_of(tree[0])):
-        deepest = max(deepest, trees.depth_of(tree[place]))
-    return deepest <= limits.depth and trees.tests_of(tree[0]) <= limits.tests
+        node = tree[place]
+        is_checklist = trees.op_of(node) == VOTE and 1 < trees.argument_of(node) < trees.arity_of(
+            node
+        )
+        if place >= checklist_end:
+            deepest_allowed = limits.depth
+        elif is_checklist or trees.op_of(node) == IF:
+            return False
+        if trees.depth_of(node) > deepest_allowed:
+            return False
+        if is_checklist:
+            checklist_end = place + trees.length_of(node)
+            deepest_allowed = min(trees.depth_of(node) + 2, limits.depth)
+    return trees.tests_of(tree[0]) <= limits.tests
 
 
 @inline

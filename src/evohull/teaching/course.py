@@ -18,7 +18,7 @@ from evohull.search.pacing import Pace
 from evohull.search.workers import Workers
 
 _LUCKY_ROWS = 0.25  # that each node of a rule may get right by chance, in each class
-_LUCK_GROWTH = 0.03  # with more rows, luck grows as their square root
+_LUCK_GROWTH = 0.02  # with more rows, luck grows as their square root
 _ROUND = 2000  # evaluations between looks at the clock, and at the other island
 
 
