@@ -1,5 +1,6 @@
 import itertools
 import pickle
+import signal
 
 import numpy as np
 import pytest
@@ -106,7 +107,7 @@ def test_ctrl_c_keeps_the_best_so_far(monkeypatch):
 
     def interrupted(*arguments):
         if next(calls) == 2:
-            raise KeyboardInterrupt
+            signal.raise_signal(signal.SIGINT)
         evolve(*arguments)
 
     monkeypatch.setattr(evolution, "evolve", interrupted)

@@ -62,9 +62,19 @@ def test_steering_options_reach_the_estimator(cli, files):
 
 def test_rows_are_set_aside_by_group_or_time():
     rows, groups = np.arange(100), np.arange(100) // 5
-    stay, aside = set_aside(rows, 0.25, rows % 2, groups, None, 0)
+    stay, aside = set_aside(rows, 0.25, rows % 2, rows, groups, None, 0)
     assert (len(aside), set(groups[stay]) & set(groups[aside])) == (25, set())
-    assert set_aside(rows, 0.25, rows % 2, None, -rows, 0)[1].tolist() == list(range(25))
+    assert set_aside(rows, 0.25, rows % 2, rows, None, -rows, 0)[1].tolist() == list(range(25))
+
+
+def test_copies_of_a_row_are_not_held_out_from_each_other(cli):
+    noise = X[:150].assign(y=np.arange(150) % 2)
+    pd.concat([noise] * 6).to_csv("copies.csv", index=False)
+    rules = json.loads(
+        cli("fit", "copies.csv", "--target", "y", "--method", "ch-mogp", "--json").out
+    )["rules"]
+    assert max(rule["training_recall"] - rule["training_fpr"] for rule in rules) > 0.8
+    assert max(rule["held_out_recall"] - rule["held_out_fpr"] for rule in rules) < 0.4
 
 
 def test_predict_export_and_the_library_agree(cli, files):
@@ -105,16 +115,30 @@ def test_predict_goes_by_name_and_by_the_models_kinds(cli):
         "a.csv", index=False
     )
     cli("fit", "a.csv", "--target", "y", "-o", "m.json", *QUICK)
-    Path("b.csv").write_text("id;POST_CODE\n=1+1;90210\n-5;1234\n007;\n")
+    Path("b.csv").write_text("id;POST_CODE\n=1+1;90210\n-5;1234\n;\n\n007;\n;\n")
     assert (
         cli("predict", "m.json", "b.csv", "--id", "id").out
-        == "id,prediction\n'=1+1,1\n-5,0\n007,0\n"
+        == "id,prediction\n'=1+1,1\n-5,0\n,0\n007,0\n"
     )
 
 
 def test_a_file_in_another_letter_case_is_refused_not_misread(cli, files):
     X.assign(country=X.country.str.lower()).to_csv("lower.csv", index=False)
-    assert "where the rule has 'NA'" in cli("predict", "model.json", "lower.csv", status=1).err
+    assert "where the model has '" in cli("predict", "model.json", "lower.csv", status=1).err
+
+
+def test_a_column_with_none_of_the_known_values_is_refused(cli, files):
+    X.assign(country=X.country == "NA").to_parquet("recoded.parquet")
+    assert "but the model knows" in cli("predict", "model.json", "recoded.parquet", status=1).err
+
+
+def test_a_weighted_model_says_so_and_is_evaluated_by_weight(cli, files):
+    fit = cli(
+        "fit", "data.csv", "--target", "verdict", "--weight", "amount", "-o", "w.json", *QUICK
+    )
+    assert "not used in rules: amount" in fit.err
+    assert "held-out rows, by weight" in cli("evaluate", "w.json", "data.csv", "--cost-fn", 1).out
+    assert "by weight" not in cli("show", "model.json").out
 
 
 def test_a_mix_and_a_guarantee(cli, files):
@@ -178,6 +202,7 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
         ("fit data.csv --target verdict --member mlp", "does not apply"),
         ("fit data.csv --target verdict --positive yes", "'fraud', 'ok'"),
         ("fit one.csv --target y", "one class"),
+        ("fit gaps.csv --target y", "looks like a missing"),
         ("fit none.csv --target y", "no rows"),
         ("fit absent.csv --target y", "No such file"),
         ("fit data.csv --target verdict -o ./data.csv", "would replace"),
@@ -192,6 +217,7 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
 )
 def test_bad_input_gets_a_message_and_loses_nothing(cli, files, command, complaint):
     Path("one.csv").write_text("x,y\n1,a\n2,a\n3,a\n4,a\n")
+    Path("gaps.csv").write_text("x,y\n1,0\n2,1\n3,NA\n")
     Path("none.csv").write_text("x,y\n")
     Path("link.csv").symlink_to("data.csv")
     before = {path: path.read_bytes() for path in Path().iterdir()}

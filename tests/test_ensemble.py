@@ -52,6 +52,15 @@ def test_a_class_of_two_rows_or_one(member):
     assert quick(member, n_generations=2).fit(X, y).predict_proba(X).shape == (240, 5)
 
 
+@pytest.mark.parametrize("member", ["knn", "mlp"])
+def test_rows_that_repeat_by_nature_can_be_learnt_from(member):
+    rng = np.random.default_rng(0)
+    flags = rng.random((1000, 2)) < 0.5
+    model = quick(member).fit(flags, flags[:, 0] ^ flags[:, 1] ^ (rng.random(1000) < 0.2))
+    assert (model.predict(flags) == flags[:, 0] ^ flags[:, 1]).all()
+    assert model.front_[-1].accuracy == pytest.approx(0.8, abs=0.05)
+
+
 def test_the_front_offers_smaller_ensembles_and_keeps_no_spare_members():
     model = quick(population_size=40).fit(X, Y)
     assert 5 < len(model.members_) <= 19

@@ -103,6 +103,16 @@ def test_arff_and_keel(ranges, saved):
     assert np.isnan([size.cells[1], c.cells[1]]).all()
 
 
+def test_a_line_break_inside_a_field(saved):
+    assert read(saved('a,b\n1,"x\ny"\n2,z\n')).column("b").levels == ("x\ny", "z")
+
+
+def test_a_number_that_marks_missing_does_so_however_it_is_stored(saved, tmp_path):
+    X.assign(age=X.age.fillna(-999)).to_parquet(tmp_path / "x.parquet")
+    for path in (saved(spelled(na_rep="-999.0")), tmp_path / "x.parquet"):
+        assert_is_clean(read(path, missing=("-999",)))
+
+
 def test_a_file_with_no_header(saved):
     table = read(saved(spelled(header=False)))
     assert (table.n_rows, table.names[0]) == (60, "column1")
@@ -115,6 +125,7 @@ def test_a_file_with_no_header(saved):
         ("a,b\n01/02/2024,x\n03/04/2024,y\n", "--date-format", {"date_format": "%d/%m/%Y"}),
         ("a;b\n1,234;x\n2,500;y\n", "--decimal", {"decimal": ","}),
         ("a,b\n1,x\n2,y,z\n3,z\n", "Row 3 has 3 fields", None),
+        ('a,b\n1.250,"3,7"\n2.500,"1,2"\n', "--decimal", {"decimal": "."}),
         ("a,a\n1,2\n", "named 'a'", None),
         ("a,b,c\nx,1,u\ny,2,v\nTotal,3,\n", "totals", None),
         ('a,b\n1,"x\n2,y\n', "not valid CSV", None),
@@ -124,10 +135,11 @@ def test_a_file_with_no_header(saved):
         (b"PK\x03\x04junk", "not a spreadsheet", None),
         ("a," * 30_000 + "\n", "the limit", None),
     ],
-    ids=range(12),
+    ids=range(13),
 )
 def test_doubt_is_named_with_its_cure(text, complaint, cure, saved):
     with pytest.raises(EvohullError, match=complaint):
         read(saved(text))
     if cure:
-        assert read(saved(text), **cure).column("a").kind.is_ordered
+        with open_data(saved(text), ReadOptions(**cure)) as file:
+            assert file.table({"a": file.natural_kind("a")}).column("a").kind.is_ordered

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import signal
 
 import numpy as np
 import pandas as pd
@@ -12,6 +13,7 @@ from sklearn.tree import DecisionTreeClassifier
 
 from evohull import EvohullError, HullClassifier, Rule, ScoreHull
 from evohull.rules.conditions import AtLeast
+from evohull.search.lesson import Island
 from evohull.teaching.folds import split
 
 
@@ -168,6 +170,52 @@ def test_more_threads_give_the_same_model():
 
 def test_a_time_limit_ends_an_endless_search():
     assert HullClassifier(max_evaluations=10**12, max_time=0.5).fit(*payments(300)).rules_
+
+
+def test_ctrl_c_early_in_a_fit_still_leaves_a_model(monkeypatch):
+    breed = Island.breed
+
+    def interrupted(island, n_evaluations):
+        monkeypatch.undo()
+        signal.raise_signal(signal.SIGINT)
+        breed(island, n_evaluations)
+
+    monkeypatch.setattr(Island, "breed", interrupted)
+    with pytest.warns(UserWarning, match="Interrupted"):
+        model = HullClassifier(max_evaluations=10**12).fit(*payments(300))
+    assert model.score(*payments(300, 1)) > 0.8
+    assert signal.getsignal(signal.SIGINT) is signal.default_int_handler
+
+
+@pytest.mark.parametrize(
+    ("n_rows", "n_columns", "n_levels"), [(3000, 3, 2), (3000, 3, 4), (600, 5, 2)]
+)
+def test_rows_that_repeat_by_nature_are_separate_evidence(n_rows, n_columns, n_levels):
+    rng = np.random.default_rng(0)
+    X = rng.integers(n_levels, size=(n_rows, n_columns))
+    y = X[:, :3].sum(axis=1) + rng.normal(size=n_rows) > 1.5 * (n_levels - 1)
+    model = quick().fit(X, y)
+    assert roc_auc_score(y, model.predict_proba(X)[:, 1]) > roc_auc_score(y, X[:, :3].sum(1)) - 0.02
+    rule = model.choose(cost_fn=1)
+    assert (rule.fpr, rule.tpr) == pytest.approx(rates(rule, X, y), abs=0.06)
+    assert rule.rates.positives == y.sum()
+
+
+def test_oversampled_rows_are_not():
+    X, _ = bells(300)
+    y = np.arange(300) < 60
+    rows = np.repeat(np.arange(300), np.where(y, 25, 1))
+    rule = (
+        quick().fit(X[np.random.default_rng(0).permutation(300)][rows], y[rows]).choose(max_fpr=0.3)
+    )
+    assert rule.rates.positives == 60
+    assert rule.tpr - rule.fpr < 0.2
+
+
+def test_a_table_of_counts():
+    X, y = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (2, 1)), np.repeat([0, 1], 4)
+    model = quick().fit(X, y, [900, 800, 700, 50, 30, 40, 60, 500])
+    assert model.predict(X[:4]).tolist() == [0, 0, 0, 1]
 
 
 def test_the_guarantee_holds_in_500_trials_on_a_known_distribution():

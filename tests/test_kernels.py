@@ -149,17 +149,20 @@ def test_neighbour_votes_match_sorting_all_the_distances(seed, n_rows, skips_twi
     rng = np.random.default_rng(seed)
     features = rng.integers(6, size=(n_rows, 3)).astype(np.float32)  # many ties and twins
     store = neighbours.Store(features, rng.integers(3, size=n_rows).astype(np.int16))
-    queries = neighbours.Queries.of(features[:70], skips_twins)
+    queries = neighbours.Queries.of(
+        features[:70], neighbours.ALL_TWINS if skips_twins else np.arange(n_rows)[:70]
+    )
     subsets = rng.random((4, n_rows)) < np.array([[0.005], [0.03], [0.2], [0.9]])
     subsets[:, 0], ks = True, rng.integers(1, 16, 4)
     answers = np.empty((4, queries.n_rows), dtype=np.int16)
     lists, work = neighbours.neighbour_lists(queries, store), neighbours.Work.sized(n_rows, 3)
     neighbours.classify(answers, subsets, ks, queries, store, lists, work)
     for subset, k, found in zip(subsets, ks, answers, strict=True):
-        for distances, answer in zip(
-            cdist(features[:70], features, "cityblock"), found, strict=True
-        ):
-            usable = np.flatnonzero(subset & ((distances > 0) | (not skips_twins)))
+        for row, answer in enumerate(found):
+            [distances] = cdist(features[[row]], features, "cityblock")
+            usable = np.flatnonzero(
+                subset & (distances > 0 if skips_twins else np.arange(n_rows) != row)
+            )
             votes = store.classes[usable[np.argsort(distances[usable], kind="stable")[:k]]].tolist()
             counts = [votes[: i + 1].count(vote) for i, vote in enumerate(votes)]
             assert answer == (votes[np.argmax(counts)] if votes else -1)

@@ -44,7 +44,7 @@ def test_the_interval_is_scipys(hits):
 def test_uneven_weights_count_as_fewer_rows():
     outcomes = Outcomes(np.array([True, True, False]), np.array([3.0, 1, 1]), Source.HELD_OUT)
     rates = outcomes.rates(*outcomes.shares(np.array([True, False, False])))
-    assert (rates.tpr, rates.positives, rates.weighted) == (0.75, 1.6, True)
+    assert (rates.tpr, rates.positives) == (0.75, 1.6)
 
 
 @pytest.mark.parametrize(

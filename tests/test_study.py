@@ -17,6 +17,7 @@ from sklearn.linear_model import LogisticRegression
 from evohull import EvohullError
 from evohull.study import Method, Study, read_study, run_study, runner, write_outputs
 from evohull.study.results import Run, StudyResults
+from evohull.study.store import describe
 
 SMALL = Study(
     datasets=["monks-1"],
@@ -91,6 +92,16 @@ def test_only_runs_with_other_settings_are_run_again(tmp_path, monkeypatch):
     assert len(calls) == 3
 
 
+def test_a_variable_that_a_selection_function_reads_is_one_of_its_settings():
+    def keyed(weight):
+        script = {"weight": weight}
+        exec("def select(errors, count, rng): return [weight * e for e in errors]", script)
+        return describe(script["select"])
+
+    assert keyed(1) == keyed(1) != keyed(-1)
+
+
+@pytest.mark.filterwarnings("ignore:3 runs failed")
 def test_a_failing_run_is_recorded_and_stops_nothing(tmp_path):
     def broken(errors, count, rng):
         raise RuntimeError("no luck")

@@ -21,13 +21,15 @@ class Chosen:
         self._saved, self._choosing = SavedModel(path), choosing
         self.record, self.menu = self._saved.record, self._saved.menu
         given = {name for name, value in asdict(choosing).items() if value is not None}
-        for name in given & {"max_members"} if self.menu else given - {"max_members"}:
+        if misplaced := given & {"max_members"} if self.menu else given - {"max_members"}:
             kind = "rules" if self.menu else "an ensemble"
-            raise EvohullError(f"--{name.replace('_', '-')} does not apply: {path} holds {kind}.")
+            raise EvohullError(
+                f"--{min(misplaced).replace('_', '-')} does not apply: {path} holds {kind}."
+            )
         self._goal = {f.name: getattr(choosing, f.name) for f in fields(Goal) if f.name in given}
         self.names_a_rule = bool(given - {"max_tests", "calibrate", "max_members"})
         if self.menu and choosing.calibrate:
-            rows = read_labelled(choosing.calibrate, reading, self.record, target)
+            rows = read_labelled(choosing.calibrate, reading, self.record, self.menu.rules, target)
             self.menu = self.menu.calibrate(*rows)
 
     @cached_property
@@ -42,9 +44,12 @@ class Chosen:
         if menu is None:
             raise EvohullError("This model is an ensemble, which has no rule. Use `predict`.")
         if choosing.rule is None and self.names_a_rule:
-            return menu.choose(
+            rule = menu.choose(
                 Goal(**self._goal), choosing.max_tests, choosing.confidence, choosing.mix_on
             )
+            if choosing.confidence:
+                note(f"{Goal(**self._goal)} is guaranteed with confidence {choosing.confidence:g}.")
+            return rule
         rules = menu.hull(choosing.max_tests)
         if choosing.rule is None:
             place = best_point([rule.rates for rule in rules], Goal(cost_fp=1, cost_fn=1))

@@ -3,15 +3,13 @@
 import sys
 from typing import Any
 
-import evohull
 from evohull.cli.inputs import rule_text
 from evohull.cli.options import Steering
-from evohull.errors import EvohullError, suggestion
-from evohull.search.algorithms import ALGORITHMS
+from evohull.errors import EvohullError
+from evohull.estimators.named import STRATEGIES, estimator_named
 from evohull.table.files.header import match_name
 from evohull.table.labels import Label
 
-_STRATEGIES = ("mogaec", "pope-gp")
 _FLAGS = {"n_generations": "generations", "pos_label": "positive", "monotone": "increasing"}
 
 
@@ -19,24 +17,18 @@ def estimator_for(
     steering: Steering, n_classes: int, positive: Label | None, names: list[str]
 ) -> Any:
     method = steering.method or ("mogaec" if n_classes > 2 else "hull")
-    if method in _STRATEGIES:
-        model: Any = evohull.MOGAECClassifier(strategy=method)
-    elif method != "hull" and method not in ALGORITHMS:
-        known = ["hull", *ALGORITHMS, *_STRATEGIES]
-        raise EvohullError(f"Unknown method {method!r}. {suggestion(method, known)}")
-    elif n_classes > 2:
+    model = estimator_named(method)
+    if n_classes > 2 and method not in STRATEGIES:
         raise EvohullError(
             f"The method {method} needs two classes, but there are {n_classes}. Set one against "
             "the rest with --positive, or use --method mogaec."
         )
-    else:
-        model = evohull.HullClassifier() if method == "hull" else evohull.CHMOGPClassifier(method)
     known_parameters = model.get_params()
     given = {k: v for k, v in _parameters(steering, names).items() if v is not None}
     if steering.teacher is not None:
         given["teacher"] = "auto" if steering.teacher else None
-    for name in given.keys() - known_parameters.keys():
-        flag = _FLAGS.get(name, name).replace("_", "-")
+    if misplaced := sorted(given.keys() - known_parameters.keys()):
+        flag = _FLAGS.get(misplaced[0], misplaced[0]).replace("_", "-")
         raise EvohullError(f"--{flag} does not apply to the method {method}.")
     usual = {"pos_label": positive, "n_jobs": steering.jobs or -1, "verbose": sys.stderr.isatty()}
     return model.set_params(**given, **{k: v for k, v in usual.items() if k in known_parameters})
@@ -51,7 +43,7 @@ def _parameters(steering: Steering, names: list[str]) -> dict[str, Any]:
     )
     return {name: getattr(steering, name) for name in same_name.split()} | {
         "monotone": monotone or None,
-        "start_from": list(map(rule_text, steering.start_from or ())) or None,
+        "start_from": [rule_text(given, names) for given in steering.start_from or ()] or None,
         "n_generations": steering.generations,
         "random_state": steering.seed,
     }

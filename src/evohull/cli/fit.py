@@ -10,7 +10,7 @@ from evohull.arrays import Ints
 from evohull.cli import printing
 from evohull.cli.estimator import estimator_for
 from evohull.cli.holdout import set_aside
-from evohull.cli.inputs import Labelled
+from evohull.cli.inputs import Labelled, rule_file
 from evohull.cli.options import Reading, Roles, Steering
 from evohull.cli.output import check_outputs, note, say, say_json
 from evohull.cli.training_file import TrainingFile, read_training_file
@@ -18,6 +18,7 @@ from evohull.errors import EvohullError
 from evohull.estimators.rule_classifier import RuleClassifier
 from evohull.rules.rule import Rule
 from evohull.saving import write_text
+from evohull.table.copies import Copies
 
 
 class Outputs(NamedTuple):
@@ -35,8 +36,9 @@ def run(
     shares: tuple[float, float],
     outputs: Outputs,
 ) -> None:
-    rule_files = [Path(given[1:]) for given in steering.start_from or () if given.startswith("@")]
-    check_outputs([outputs.model, outputs.report], [data, *rule_files])
+    check_outputs(
+        [outputs.model, outputs.report], [data, *map(rule_file, steering.start_from or ())]
+    )
     if outputs.report:
         Rule(True).to_sql(outputs.dialect)  # a wrong dialect should fail before the fit
     file = read_training_file(data, roles, reading)
@@ -45,6 +47,8 @@ def run(
     has_rules = isinstance(model, RuleClassifier)
     if not has_rules and (roles.weight or shares[1]):
         raise EvohullError("--weight and --calibration-share apply to rules, not to ensembles.")
+    if (roles.group or roles.time) and not has_fit_parameter(model, "groups"):
+        note("With this method, --group and --time only decide which rows are held out.")
     training, testing, calibrating = _split(file, shares, steering.seed, has_rules)
     _fit(model, file, training)
     held_out = file.rows.take(testing) if len(testing) else None
@@ -69,7 +73,11 @@ def _split(
     if sum(shares) > 0.9:
         raise EvohullError("--test-share and --calibration-share leave too few rows to fit on.")
     labels = file.rows.labels
-    order = labels, file.groups, file.times, seed
+    cells, classes = (
+        [c.cells for c in file.rows.table.columns()],
+        np.unique(labels, return_inverse=True)[1],
+    )
+    order = classes, Copies.of(cells, classes).observations(), file.groups, file.times, seed
     rest, testing = set_aside(np.arange(len(labels)), shares[0], *order)
     training, calibrating = set_aside(rest, shares[1] / (1 - shares[0]), *order)
     n_classes = len(np.unique(labels))
@@ -82,6 +90,11 @@ def _split(
         (training, calibrating, testing), ("to fit on", "to calibrate on", "held out"), strict=True
     )
     note("Rows: " + ", ".join(f"{len(rows):,} {use}" for rows, use in parts if len(rows)) + ".")
+    if n_unused := len(labels) - len(training) - len(testing) - len(calibrating):
+        note(
+            f"{n_unused:,} earlier rows are not used, as their groups are among the later ones. "
+            "If the rule will run on these same groups, give --time without --group."
+        )
     return [training, testing, calibrating]
 
 

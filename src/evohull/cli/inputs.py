@@ -1,18 +1,24 @@
 """Reading for the commands: files, their labels, and rules given as text."""
 
+from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from dataclasses import asdict, replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from evohull.arrays import AnyArray, Floats
 from evohull.cli.options import Reading
+from evohull.cli.spellings import check_spellings
 from evohull.errors import EvohullError, listing
 from evohull.estimators.schema import ModelFile
+from evohull.rules.conditions import map_tests
+from evohull.rules.rule import Rule
+from evohull.rules.text import one_line
 from evohull.table.column import Column, Kind
 from evohull.table.files.data_file import DataFile, open_data
+from evohull.table.files.header import match_name
 from evohull.table.files.options import ReadOptions
 from evohull.table.labels import Label
 from evohull.table.table import Table
@@ -29,15 +35,26 @@ class Labelled(NamedTuple):
 
 
 def open_file(
-    path: Path, reading: Reading, model: ModelFile | None = None
+    path: Path, reading: Reading, model: ModelFile | None = None, **options: Any
 ) -> AbstractContextManager[DataFile]:
     remembered = model.origin.missing if model and model.origin else ()
-    missing = (*remembered, *(reading.missing or ()))
-    return open_data(path, replace(ReadOptions(**asdict(reading)), missing=missing))
+    options |= asdict(reading) | {"missing": (*remembered, *(reading.missing or ()))}
+    return open_data(path, ReadOptions(**options))
 
 
-def rule_text(given: str) -> str:
-    return Path(given[1:]).read_text(encoding="utf-8-sig") if given.startswith("@") else given
+def rule_file(given: str | None) -> Path | None:
+    return Path(given[1:]) if given and given.startswith("@") else None
+
+
+def rule_text(given: str, names: list[str]) -> str:
+    """A user's rule, or the one in @FILE, with its columns named as the data names them."""
+    text = file.read_text(encoding="utf-8-sig") if (file := rule_file(given)) else given
+    rule = Rule.parse(text)
+    renamed = map_tests(rule.condition, lambda t: replace(t, column=match_name(t.column, names)))
+    if renamed == rule.condition:
+        return text
+    is_labelled = text.lstrip().upper().startswith("IF")
+    return str(replace(rule, condition=renamed)) if is_labelled else one_line(renamed)
 
 
 def labels_of(column: Column) -> AnyArray:
@@ -63,6 +80,7 @@ def read_labelled(
     path: Path,
     reading: Reading,
     model: ModelFile,
+    rules: Sequence[Rule] | None,
     target: str | None = None,
     weight: str | None = None,
     id_column: str | None = None,
@@ -75,6 +93,7 @@ def read_labelled(
         )
     with open_file(path, reading, model) as file:
         table = file.table(({id_column: Kind.TEXT} if id_column else {}) | model.kinds)
+        check_spellings(file, model, rules)
         spelled = labels_of(file.table({target: Kind.TEXT}).column(target))
         weights = file.table({weight: Kind.NUMBER}).column(weight).cells if weight else None
     if not table.n_rows:

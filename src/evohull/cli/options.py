@@ -84,9 +84,9 @@ class Reading:
 
 @dataclass(frozen=True)
 class Choosing:
-    max_fpr: Annotated[
-        float | None, _choosing(help="The most negatives flagged, as a fraction.")
-    ] = None
+    max_fpr: Annotated[float | None, _choosing(help="The most negatives flagged: 0.01 is 1%.")] = (
+        None
+    )
     min_recall: Annotated[float | None, _choosing(help="The fewest positives caught.")] = None
     min_precision: Annotated[float | None, _choosing(help="The fewest flags that are right.")] = (
         None

@@ -14,9 +14,10 @@ from evohull.arrays import AnyArray
 from evohull.cli.chosen import Chosen
 from evohull.cli.inputs import open_file
 from evohull.cli.options import Choosing, Reading
-from evohull.cli.output import check_outputs, note
+from evohull.cli.output import check_outputs
+from evohull.cli.spellings import check_spellings
 from evohull.errors import EvohullError
-from evohull.rules.conditions import Among, map_tests, tests_in
+from evohull.rules.conditions import map_tests
 from evohull.rules.rule import Rule
 from evohull.saving import replacing
 from evohull.spreadsheets import FORMULA, inert
@@ -47,19 +48,12 @@ def run(
     check_outputs([output], [model, data, choosing.calibrate])
     chosen = Chosen(model, choosing, reading)
     rule = chosen.rule() if chosen.menu or extras.explain else None
-    form = (
-        "json"
-        if as_json
-        else "parquet"
-        if output and output.suffix.lower() == ".parquet"
-        else "csv"
-    )
-    with open_file(data, reading, chosen.record) as file:
+    form = "json" if as_json else _form_of(output)
+    with open_file(data, reading, chosen.record, widest_with_empty_records=3) as file:
         file.limit_memory()
         id_name = extras.id_column and file.find(extras.id_column)
         carried = f"{file.cell(id_name) if id_name else 'NULL'} AS carried"
-        if rule is not None:
-            _check_spellings(file, rule)
+        check_spellings(file, chosen.record, [rule] if rule else None)
         if rule is not None and not (extras.score or extras.explain):
             query = _rule_query(file, rule, chosen.record.classes, carried)
         else:
@@ -69,6 +63,13 @@ def run(
         shown += ["round(score, 6) AS score"] * extras.score
         shown += [f"{_cell('reasons', form)} AS reasons"] * extras.explain
         _write(file, f"SELECT {', '.join(shown)} FROM ({query})", form, output)
+
+
+def _form_of(output: Path | None) -> str:
+    suffix = output.suffix.lower() if output else ""
+    if suffix in (".xlsx", ".xls", ".ods", ".tsv", ".arff"):
+        raise EvohullError(f"Cannot write {suffix} files. Use .csv, .csv.gz, .parquet or .json.")
+    return suffix[1:] if suffix in (".parquet", ".json") else "csv"
 
 
 def _kinds(rule: Rule) -> dict[str, Kind]:
@@ -133,20 +134,6 @@ def _in_batches(
         db.register("batch", score(table_of(list(batch.values()), kinds)))
         db.execute("INSERT INTO found BY NAME FROM batch")
     return "SELECT carried, found.* FROM given POSITIONAL JOIN found"
-
-
-def _check_spellings(file: DataFile, rule: Rule) -> None:
-    """Text is compared exactly, so a file in another letter case would match nothing, silently."""
-    for test in set(tests_in(rule.condition)):
-        if isinstance(test, Among) and isinstance(test.values[0], str):
-            seen = file.sample(file.find(test.column))
-            named = {str(value).casefold(): value for value in test.values if len(str(value)) > 1}
-            for value in seen:
-                if (wanted := named.get(value.casefold().rstrip("."), value)) != value:
-                    message = f"Column {test.column!r} has {value!r} where the rule has {wanted!r}"
-                    if wanted not in seen:
-                        raise EvohullError(f"{message}. Spell it as the training file did.")
-                    note(f"warning: {message}, and they count as different.")
 
 
 def _label(classes: list[Label], form: str) -> str:

@@ -33,6 +33,7 @@ def menu_text(menu: Menu, max_tests: int | None = None, few: bool = False) -> st
         else range(len(rules))
     )
     heading = f"Rules that flag {rules[0].positive!r}, from the strictest:"
+    heading += " Rates are shares of weight." * rules[0].rates.weighted
     in_full = (f"Rule {place + 1}: {rules[place].views[-1]}\n{rules[place]}" for place in shown)
     return "\n\n".join([heading, "\n".join(lines), *in_full])
 
@@ -44,9 +45,7 @@ def rule_text(rule: Rule) -> str:
     for rates in (*rule.evidence, *rule.views[1:]):
         fpr = "{:.1%} ({:.1%} to {:.1%})".format(rates.fpr, *rates.fpr_interval())
         recall = "{:.1%} ({:.1%} to {:.1%})".format(rates.tpr, *rates.tpr_interval())
-        rows.append(
-            [rates.source, fpr, recall, f"{rates.precision:.1%}", f"{rates.alert_rate:.1%}"]
-        )
+        rows.append([rates.basis, fpr, recall, f"{rates.precision:.1%}", f"{rates.alert_rate:.1%}"])
     return f"{rule}\n\n{columns(rows, left=1)}"
 
 

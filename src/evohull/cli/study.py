@@ -33,8 +33,6 @@ def run(
             say(f"{grid.title}\n{columns(grid.rows, left=1)}\n")
     note(f"All tables and plots are in {page}.")
     if results.failures:
-        run, why = next(iter(results.failures.items()))
         raise EvohullError(
-            f"{len(results.failures)} runs failed, and will be tried again next time. The first, "
-            f"{run.method} on {run.dataset}: {why.strip().splitlines()[-1]}"
+            "Some runs failed. The page says why, and the next run tries them again."
         )

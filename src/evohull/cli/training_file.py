@@ -66,13 +66,15 @@ def read_training_file(path: Path, roles: Roles, reading: Reading) -> TrainingFi
     left_out = [c.name for c in table.columns() if c.name not in forced and _is_identifier(c)]
     used = [column for column in table.columns() if column.name not in left_out]
     _describe_columns(used, left_out)
+    if apart := [name for name in (weight, group, time) if name and name not in kinds]:
+        note(f"  not used in rules: {', '.join(apart)} (--number or --category uses one)")
     labels, positive, rest = _two_sides(roled.column(target), roles.positive)
     weights = roled.column(weight).cells if weight else None
     groups, times = (
         ranks_of(roled.column(n).cells, table.n_rows, f"Column {n!r}") if n else None
         for n in (group, time)
     )
-    origin = Origin(target=target, missing=tuple(reading.missing or ()), rest=rest)
+    origin = Origin(target=target, weight=weight, missing=tuple(reading.missing or ()), rest=rest)
     rows = Labelled(Table.from_columns(used, table.n_rows), labels, weights)
     return TrainingFile(rows, positive, groups, times, origin, left_out)
 
@@ -97,6 +99,12 @@ def _two_sides(column: Column, wanted: str | None) -> tuple[AnyArray, Label | No
         raise EvohullError(f"The labels {listing(alike)} differ only in case. Spell them one way.")
     labels = labels_of(column)
     classes = np.unique(labels).tolist()
+    gaps = [label for label in classes if str(label).lower() in ("na", "n/a", "nan", "null")]
+    is_numeric = all(str(label).replace(".", "").isdigit() for label in set(classes) - set(gaps))
+    if gaps and (len(classes) - len(gaps) == 2 or is_numeric):
+        raise EvohullError(
+            f"The label {gaps[0]!r} looks like a missing one. Remove those rows, or rename it."
+        )
     positive = None if wanted is None else find_label(wanted, classes)
     if positive is None or len(classes) <= 2:
         return labels, positive, None

@@ -3,17 +3,17 @@
 from typing import Any
 
 import numpy as np
-from sklearn.base import clone
 from sklearn.dummy import DummyClassifier
 
 from evohull.arrays import Flags, Ints
 from evohull.ensemble import neighbours, network
 from evohull.ensemble.genomes import KNN, MLP, Genomes
 from evohull.ensemble.members import ForeignMember, Member, NeighboursMember, NetworkMember
-from evohull.ensemble.neighbours import Classes, Features, Queries, Store
+from evohull.ensemble.neighbours import ALL_TWINS, NONE, Classes, Features, Queries, Store
 from evohull.errors import EvohullError
+from evohull.search.seeding import seeded
 from evohull.search.workers import Workers
-from evohull.table.sample import row_keys
+from evohull.table.copies import Copies
 
 _MOST_QUESTIONS = 4096
 _HELD_BACK = 0.35
@@ -38,11 +38,12 @@ class Examiner:
         order = rng.permutation(len(classes))
         features, classes = features[order], classes[order]
         self.n_classes = int(classes.max()) + 1
+        observations = Copies.of(list(features.T), classes).observations()
         if kinds == [KNN]:
             asked = _stratified(classes, _MOST_QUESTIONS / len(classes))
             learnable = np.ones(len(classes), dtype=bool)
         else:
-            asked = _held_back(features, classes)
+            asked = _held_back(observations, classes)
             learnable = ~asked
         self.store = Store(features[learnable], classes[learnable])
         if not asked.any():
@@ -55,7 +56,9 @@ class Examiner:
         self.fitness_truth = self.truth[: is_fitness.sum()]
         self._foreign, self._workers = foreign, workers
         if KNN in kinds:
-            self._queries = Queries.of(self._questions, skips_twins=True)
+            has_copies = np.bincount(observations)[observations[rows]] > 1
+            skipped = np.where(has_copies, ALL_TWINS, rows) if kinds == [KNN] else NONE
+            self._queries = Queries.of(self._questions, skipped)
             self._lists = neighbours.neighbour_lists(self._queries, self.store)
 
     def answers(self, genomes: Genomes) -> Classes:
@@ -88,9 +91,7 @@ class Examiner:
         return answers
 
     def _fit_foreign(self, features: Features, classes: Classes, seed: int) -> Any:
-        estimator = clone(self._foreign)
-        names = [name for name in estimator.get_params() if name.endswith("random_state")]
-        estimator.set_params(**dict.fromkeys(names, seed))
+        estimator = seeded(self._foreign, seed)
         try:
             estimator.fit(features, classes).predict(features[:1])
         except ValueError:
@@ -110,13 +111,10 @@ def _stratified(classes: Classes, share: float) -> Flags:
     return places < share * counts[classes]
 
 
-def _held_back(features: Features, classes: Classes) -> Flags:
+def _held_back(observations: Ints, classes: Classes) -> Flags:
     """Copies of a row fall on the same side, and every class keeps a row to learn from."""
-    keys = row_keys([feature.astype(np.float64) for feature in features.T])
-    _, firsts, places = np.unique(keys, return_index=True, return_inverse=True)
-    originals = np.sort(firsts)
+    originals = np.unique(observations)
     is_held = np.zeros(len(classes), dtype=bool)
     held_share = min(_HELD_BACK, _MOST_QUESTIONS / len(originals))
     is_held[originals] = ~_stratified(classes[originals], 1 - held_share)
-    held: Flags = is_held[firsts[places]]
-    return held
+    return is_held[observations]

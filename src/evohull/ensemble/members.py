@@ -21,7 +21,7 @@ class NeighboursMember:
     def predict(self, features: Features) -> Classes:
         answers = np.empty((1, len(features)), dtype=np.int16)
         work = neighbours.Work.sized(len(self.subset), int(self.store.classes.max()) + 1)
-        queries, ks = Queries.of(features, skips_twins=False), np.array([self.k])
+        queries, ks = Queries.of(features), np.array([self.k])
         neighbours.classify(answers, self.subset[None], ks, queries, self.store, _NO_LISTS, work)
         return answers.ravel()
 

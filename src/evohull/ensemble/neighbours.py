@@ -17,6 +17,7 @@ Features = NDArray[np.float32]
 Classes = NDArray[np.int16]
 
 MAX_K = 15
+NONE, ALL_TWINS = -1, -2
 _BLOCK = 64  # queries that are compared with a stored row at once
 _NOBODY = np.iinfo(np.int64).max
 _ROW_MASK = 2**32 - 1
@@ -28,13 +29,15 @@ class Queries(NamedTuple):
 
     blocks: Features
     n_rows: int
-    skips_twins: bool  # whether stored rows identical to the query are passed over
+    # For each row: a stored row to pass over, ALL_TWINS for all that are identical to it, or NONE.
+    skipped: Ints
 
     @classmethod
-    def of(cls, features: Features, skips_twins: bool) -> "Queries":
-        padded = np.pad(features, ((0, -len(features) % _BLOCK), (0, 0)))
-        blocks = padded.reshape(-1, _BLOCK, features.shape[1]).transpose(0, 2, 1)
-        return cls(np.ascontiguousarray(blocks), len(features), skips_twins)
+    def of(cls, features: Features, skipped: Ints | int = NONE) -> "Queries":
+        padding = (0, -len(features) % _BLOCK)
+        blocks = np.pad(features, (padding, (0, 0))).reshape(-1, _BLOCK, features.shape[1])
+        skips = np.pad(np.broadcast_to(skipped, len(features)), padding).reshape(-1, _BLOCK)
+        return cls(np.ascontiguousarray(blocks.transpose(0, 2, 1)), len(features), skips)
 
 
 class Store(NamedTuple):
@@ -161,9 +164,10 @@ def _keys(out: Ints, queries: Queries, block: int, store: Store, row: int, work:
         values, value = queries.blocks[block, feature], stored[feature]
         for query in range(len(distances)):
             distances[query] += abs(values[query] - value)
+    skipped = queries.skipped[block]
     for query in range(len(distances)):
-        is_twin = queries.skips_twins & (distances[query] == 0)
-        out[query] = _NOBODY if is_twin else _bits_of(distances[query]) << 32 | row
+        is_own = (skipped[query] == row) | ((skipped[query] == ALL_TWINS) & (distances[query] == 0))
+        out[query] = _NOBODY if is_own else _bits_of(distances[query]) << 32 | row
 
 
 @inline

@@ -30,6 +30,7 @@ from evohull.table.labels import Labels, plain
 from evohull.table.sample import check_size
 from evohull.table.table import Table
 
+_FEW_VALUES = 20
 RATE = [Interval(Real, 0, 1, closed="both")]
 JOBS = [
     Interval(Integral, None, -1, closed="right"),
@@ -65,6 +66,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             validate_data(self, X, skip_check_array=True)
         self.classes_ = labels.classes
         self._kinds = {column.name: column.kind for column in table.columns()}
+        self._values = {
+            c.name: list(c.levels) for c in table.columns() if len(c.levels) <= _FEW_VALUES
+        }
         return table, labels
 
     def _scoring_table(self, X: TableLike) -> Table:
@@ -86,7 +90,10 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             estimator=self._saved_as,
             parameters=_plain_parameters(self.get_params(deep=False)),
             classes=[plain(label) for label in self.classes_],
-            columns=[ColumnRecord(name=name, kind=kind) for name, kind in self._kinds.items()],
+            columns=[
+                ColumnRecord(name=name, kind=kind, values=self._values.get(name, []))
+                for name, kind in self._kinds.items()
+            ],
             named_columns=hasattr(self, "feature_names_in_"),
             origin=self._origin,
         )
@@ -104,6 +111,7 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise EvohullError(str(error)) from None
         model.classes_, model._origin = np.array(record.classes), record.origin
         model._kinds, model.n_features_in_ = record.kinds, len(record.columns)
+        model._values = {column.name: column.values for column in record.columns}
         if record.named_columns:
             model.feature_names_in_ = np.array(list(record.kinds), dtype=object)
         return model

@@ -1,5 +1,6 @@
 """The estimator to use: small, readable rules whose rates hold on new rows."""
 
+import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from numbers import Integral, Real
@@ -125,7 +126,7 @@ class HullClassifier(RuleClassifier):
         """
         self._validate_params()
         with Pace(self.max_time, self.verbose) as pace, Workers(self.n_jobs) as workers:
-            sample = self._training_sample(X, y, sample_weight)
+            sample = self._training_sample(X, y, sample_weight, merge_all=False)
             plan = self._plan(X, sample)
             studied = studied_part(sample, plan.seed)
             folds = _folds(studied, len(np.asarray(y)), groups, times, plan.seed)
@@ -162,7 +163,8 @@ class HullClassifier(RuleClassifier):
 
     def _start(self, given: str | Rule, sample: Sample) -> Condition:
         rule = flagging(given, self._labels[1], self._labels[0]).simplify()
-        rule.flags(sample.table)  # a misspelt column fails here, before any search
+        if not rule.flags(sample.table).any():  # a misspelt column fails here, before any search
+            warnings.warn(f"This starting rule flags no training row: {rule}", stacklevel=4)
         if rule.n_tests > self.max_tests:
             raise EvohullError(
                 f"A rule in start_from has {rule.n_tests} tests. Raise max_tests to at least that."

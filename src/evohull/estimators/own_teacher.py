@@ -6,12 +6,13 @@ from typing import Any
 import narwhals as nw
 import numpy as np
 from scipy.special import logit
-from sklearn.base import clone
 from sklearn.exceptions import NotFittedError
 from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from evohull.arrays import AnyArray, Floats, Ints, TableLike
+from evohull.errors import EvohullError
 from evohull.roc.scores import chances_from
+from evohull.search.seeding import seeded
 from evohull.table.labels import Label
 from evohull.table.sample import Sample
 
@@ -20,6 +21,8 @@ class OwnTeacher:
     def __init__(
         self, model: Any, X: TableLike, sample: Sample, labels: tuple[Label, Label]
     ) -> None:
+        if isinstance(model, type):
+            raise EvohullError(f"The teacher must be an instance: {model.__name__}().")
         self._model, self._sample, self._labels = model, sample, labels
         frame = nw.from_native(X, eager_only=True, pass_through=True)
         self._data = frame if isinstance(frame, nw.DataFrame) else np.asarray(X)
@@ -30,11 +33,7 @@ class OwnTeacher:
         return lambda donors: self._log_odds(model, self._gather(donors))
 
     def _fit(self, rows: Ints, seed: int) -> Any:
-        model, sample = clone(self._model), self._sample
-        unset = [
-            k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
-        ]
-        model.set_params(**dict.fromkeys(unset, seed))
+        model, sample = seeded(self._model, seed), self._sample
         X = self._gather(np.tile(rows, (len(sample.table.names), 1)))
         y, weights = (
             np.array(self._labels)[sample.is_positive[rows].view(np.uint8)],

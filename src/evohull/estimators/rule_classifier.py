@@ -117,11 +117,13 @@ class RuleClassifier(TableClassifier):
         model.menu_ = menu
         return model
 
-    def _training_sample(self, X: TableLike, y: Any, sample_weight: Any) -> Sample:
+    def _training_sample(
+        self, X: TableLike, y: Any, sample_weight: Any, merge_all: bool = True
+    ) -> Sample:
         table, labels = self._training_data(X, y)
         weights = row_weights(sample_weight, table.n_rows)
         self._labels = labels.two_classes(self.pos_label, weights)
-        return Sample.of(table, labels.positives(*self._labels), weights)
+        return Sample.of(table, labels.positives(*self._labels), weights, merge_all)
 
     def _rule(self, condition: Condition, evidence: Iterable[Rates]) -> Rule:
         negative, positive = self._labels

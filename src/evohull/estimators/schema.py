@@ -32,12 +32,14 @@ class Record(Struct, forbid_unknown_fields=True, kw_only=True):
 class ColumnRecord(Record):
     name: str
     kind: Kind
+    values: list[str] = []  # of a text column that has only a few
 
 
 class Origin(Record):
     """How the command line read the training file, so that it reads later files alike."""
 
     target: str
+    weight: str | None = None
     missing: tuple[str, ...] = ()
     rest: str | None = None  # the label that all but the positive one were merged into
 

@@ -95,6 +95,9 @@ class EnsembleSelector(VotingClassifier):
         given = self.classifiers
         if isinstance(given, _FORESTS):
             check_is_fitted(given)
+            ours = list(getattr(self, "feature_names_in_", ()))
+            if ours and ours != list(getattr(given, "feature_names_in_", ours)):
+                raise EvohullError("The columns must be the forest's own, in the same order.")
             columns = getattr(given, "estimators_features_", [slice(None)] * len(given))
             members = [
                 ForestMember(tree, given.classes_, seen)

@@ -8,7 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
-from evohull.arrays import Flags, Floats, TableLike
+from evohull.arrays import Floats, TableLike
 from evohull.baselines.libraries import fit_boosting
 from evohull.report import picker
 from evohull.report.ensemble_displays import EnsembleHistoryDisplay, FrontDisplay
@@ -25,8 +25,6 @@ from evohull.roc.rates import points_of, wilson_interval
 from evohull.roc.scores import curve
 from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule, flagging
-from evohull.table.labels import Labels
-from evohull.table.table import Table
 
 _CHARTS = {
     "Precision and recall": PrecisionRecallDisplay,
@@ -58,7 +56,7 @@ def rule_report(
     rules = {place: menu.rules[place] for place in sorted(offered - {None})}
     changes, boosted, gap = {}, None, None
     if X is not None:
-        table, is_positive = _labelled(menu, X, y)
+        table, is_positive = menu.labelled(X, y)
         if current_rule is not None:
             before = flagging(current_rule, menu.rules[0].positive, menu.rules[0].negative).flags(
                 table
@@ -68,7 +66,7 @@ def rule_report(
             }
         if training is not None:
             weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
-            scores = fit_boosting(*_labelled(menu, *training), seed=0).score(table)
+            scores = fit_boosting(*menu.labelled(*training), seed=0).score(table)
             boosted = curve(scores, is_positive, weights)[1]
             gap = _gap(menu, curve(menu.score.probability(table), is_positive, weights)[1], boosted)
     return render(
@@ -109,11 +107,6 @@ def ensemble_report(
         counts=counts,
         interval=wilson_interval,
     )
-
-
-def _labelled(menu: Menu, X: TableLike, y: Any) -> tuple[Table, Flags]:
-    table, rule = Table.of(X, list(menu.kinds)), menu.rules[0]
-    return table, Labels.of(y, table.n_rows).positives(rule.negative, rule.positive)
 
 
 def _gap(menu: Menu, scored: Floats, boosted: Floats) -> dict[str, float]:

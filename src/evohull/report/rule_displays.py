@@ -11,6 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator
 
 from evohull.arrays import Floats, TableLike
+from evohull.errors import EvohullError
 from evohull.report.display import Display, in_percent
 from evohull.report.rendering import FAINT, MUTED, ORANGE, TEAL
 from evohull.roc.cost import TRIVIAL, chosen_rates, costs
@@ -38,6 +39,8 @@ class MenuDisplay(Display):
         cls, model: Any, X: TableLike = None, y: Any = None, *, ax: Axes | None = None
     ) -> Self:
         """Plot a fitted rule model and, given rows that it has not seen, how it does on them."""
+        if not hasattr(model, "menu_"):
+            raise EvohullError(f"This plot needs a fitted rule model, not {type(model).__name__}.")
         return cls(model.menu_ if X is None else model.menu_.tested_on(X, y)).plot(ax)
 
 

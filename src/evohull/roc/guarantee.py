@@ -24,7 +24,8 @@ def guaranteed_point(points: Sequence[Rates], goal: Goal, confidence: float) -> 
         raise EvohullError("confidence must be between 0 and 1, and needs a budget like max_fpr.")
     if points[0].source is not Source.CALIBRATION or points[0].weighted:
         raise EvohullError(
-            "A guarantee needs rows that the fit never saw: calibrate on them first, unweighted."
+            "A guarantee needs rows that the fit never saw: calibrate on them first, "
+            "unweighted. On the command line, use --calibrate or fit with --calibration-share."
         )
     risk = (1 - confidence) / (len(points) * len(goal.budgets))
     if safe := _safe_places(points, goal, risk):

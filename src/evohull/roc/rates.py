@@ -39,6 +39,11 @@ class Rates:
         """Zero where nothing is flagged."""
         return self.prevalence * self.tpr / self.alert_rate if self.alert_rate else 0.0
 
+    @property
+    def basis(self) -> str:
+        """Which rows the rates are from, and whether they are shares of weight."""
+        return f"{self.source}, by weight" if self.weighted else self.source
+
     def at(self, fpr: float, tpr: float) -> "Rates":
         """Another point, known from the same rows."""
         return replace(self, fpr=min(fpr, 1.0), tpr=min(tpr, 1.0))
@@ -59,10 +64,11 @@ class Rates:
             "precision": self.precision,
             "alert_rate": self.alert_rate,
             "source": str(self.source),
+            "weighted": self.weighted,
         }
 
     def __str__(self) -> str:
-        return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.source})"
+        return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.basis})"
 
 
 class Outcomes:
@@ -72,7 +78,12 @@ class Outcomes:
     """
 
     def __init__(
-        self, is_positive: Flags, weights: Floats, source: Source, counts: Ints | int = 1
+        self,
+        is_positive: Flags,
+        weights: Floats,
+        source: Source,
+        weighted: bool = False,
+        counts: Ints | int = 1,
     ) -> None:
         self._by_class = np.stack([weights * ~is_positive, weights * is_positive])
         self._totals = self._by_class.sum(axis=1)
@@ -83,7 +94,6 @@ class Outcomes:
             )
         # Kish's effective size: how many equal rows would give as precise a mean.
         sizes = 1 / ((self._by_class / self._totals[:, None]) ** 2 / counts).sum(axis=1)
-        weighted = bool(((weights != 0) & (weights != weights.max())).any())
         prevalence = float(self._totals[1] / self._totals.sum())
         negatives, positives = sizes.round(6).tolist()
         self._origin = Rates(0.0, 0.0, prevalence, negatives, positives, source, weighted)

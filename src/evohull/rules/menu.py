@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from evohull.arrays import Floats, TableLike
+from evohull.arrays import Flags, Floats, TableLike
 from evohull.errors import EvohullError
 from evohull.roc.choice import Goal, best_mix, best_point, mixed
 from evohull.roc.hull import front, hull
@@ -18,7 +18,7 @@ from evohull.rules.conditions import Condition, Lottery, if_else
 from evohull.rules.evaluate import Evaluator, measure
 from evohull.rules.rule import Rule
 from evohull.table.column import Kind
-from evohull.table.labels import Labels, row_weights
+from evohull.table.labels import Labels, are_uneven, row_weights
 from evohull.table.sample import Sample
 from evohull.table.table import Table
 
@@ -99,6 +99,11 @@ class Menu:
             return _mix(rules, goal, mix_on)
         return rules[best_point([rule.rates for rule in rules], goal)]
 
+    def labelled(self, X: TableLike, y: Any) -> tuple[Table, Flags]:
+        """New rows, and which of them are positive."""
+        table, rule = Table.of(X, list(self.kinds)), self.rules[0]
+        return table, Labels.of(y, table.n_rows).positives(rule.negative, rule.positive)
+
     def measure(
         self,
         rules: Sequence[Rule],
@@ -108,10 +113,9 @@ class Menu:
         source: Source = Source.HELD_OUT,
     ) -> list[Rates]:
         """How each of `rules` does on labelled rows."""
-        table = Table.of(X, list(self.kinds))
-        example = self.rules[0]
-        is_positive = Labels.of(y, table.n_rows).positives(example.negative, example.positive)
-        outcomes = Outcomes(is_positive, row_weights(sample_weight, table.n_rows), source)
+        table, is_positive = self.labelled(X, y)
+        weights = row_weights(sample_weight, table.n_rows)
+        outcomes = Outcomes(is_positive, weights, source, are_uneven(weights))
         return measure([rule.condition for rule in rules], table, outcomes)
 
     def calibrate(self, X: TableLike, y: Any, sample_weight: Any = None) -> "Menu":
@@ -141,7 +145,7 @@ class Menu:
             for rule in self.hull()
         )
         return (
-            f"<table><caption>The hull; rates: {self.rules[0].rates.source}</caption>"
+            f"<table><caption>The hull; rates: {self.rules[0].rates.basis}</caption>"
             f"<tr><th>FPR</th><th>Recall</th><th>Tests</th><th>Rule</th></tr>{rows}</table>"
         )
 
@@ -152,7 +156,7 @@ class Menu:
 
 
 def outcomes_of(sample: Sample, source: Source) -> Outcomes:
-    return Outcomes(sample.is_positive, sample.weights, source, sample.evidence)
+    return Outcomes(sample.is_positive, sample.weights, source, sample.is_weighted, sample.evidence)
 
 
 def _fitted_evidence(rule: Rule) -> list[Rates]:

@@ -129,7 +129,8 @@ def _is_readable(tree: Ints, limits: Limits) -> bool:
         if is_checklist:
             checklist_end = place + trees.length_of(node)
             deepest_allowed = min(trees.depth_of(node) + 2, limits.depth)
-    return trees.tests_of(tree[0]) <= limits.tests
+    n_tests: int = trees.tests_of(tree[0])
+    return n_tests <= limits.tests
 
 
 @inline

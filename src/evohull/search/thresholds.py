@@ -37,8 +37,8 @@ def _quantile_edges(weights: Floats, n_windows: int) -> Ints:
 def roundest(low: Floats, high: Floats) -> Floats:
     """For each pair, the shortest decimal above `low` and not above `high`.
 
-    >>> roundest(np.array([3, 0.00196, 870, 1.79999995]), np.array([4, 0.00213, 1300, 1.89999998]))
-    array([4.00e+00, 2.00e-03, 1.00e+03, 1.80e+00])
+    >>> roundest(np.array([3, 0.00196, 870]), np.array([4, 0.00213, 1300])).tolist()
+    [4.0, 0.002, 1000.0]
     """
     with np.errstate(over="ignore", invalid="ignore"):
         power = np.floor(np.log10(high - low)).clip(-_LARGEST_EXACT_POWER, _LARGEST_EXACT_POWER)

@@ -1,7 +1,7 @@
 """Threads for kernels, which release the GIL."""
 
 from collections.abc import Callable, Iterable
-from concurrent.futures import ThreadPoolExecutor, wait
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from functools import cache
 from itertools import pairwise, takewhile
@@ -28,13 +28,7 @@ class Workers(ExitStack):
         return self
 
     def map(self, function: Callable[[Task], Result], tasks: Iterable[Task]) -> list[Result]:
-        if self._count == 1:
-            return list(map(function, tasks))
-        futures = [self._pool.submit(function, task) for task in tasks]
-        try:
-            return [future.result() for future in futures]
-        finally:  # after Ctrl-C, no thread may still be writing what the caller will read
-            wait([future for future in futures if not future.cancel()])
+        return list((map if self._count == 1 else self._pool.map)(function, tasks))
 
     def first_few(
         self, function: Callable[[int], Result], count: int, is_late: Callable[[], bool]

@@ -5,15 +5,15 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from sklearn.base import clone
+
 from evohull.baselines.c45 import fit_c45
 from evohull.baselines.libraries import fit_boosting, fit_cart, fit_figs
 from evohull.baselines.naive_bayes import fit_naive_bayes
 from evohull.baselines.prie import fit_prie
-from evohull.errors import EvohullError, suggestion
+from evohull.errors import EvohullError
 from evohull.estimators.chmogp import CHMOGPClassifier
-from evohull.estimators.hull import HullClassifier
-from evohull.estimators.mogaec import MOGAECClassifier
-from evohull.search.algorithms import ALGORITHMS
+from evohull.estimators.named import estimator_named
 from evohull.study.known import KNOWN
 
 BASELINES = {
@@ -24,8 +24,6 @@ BASELINES = {
     "boosting": fit_boosting,
     "figs": fit_figs,
 }
-_STRATEGIES = ("mogaec", "pope-gp")
-_NAMES = [*ALGORITHMS, "hull", *_STRATEGIES, *BASELINES]
 
 # A count for all data sets, a count for each, or the name of one of the paper's tables.
 Budget = int | Mapping[str, int] | str
@@ -41,21 +39,17 @@ class Method:
 
     def build(self) -> Any:
         """An unfitted estimator, or the name of a baseline."""
-        from sklearn.base import clone
-
         learner = self.learner
-        if isinstance(learner, str) and learner not in _NAMES:
-            raise EvohullError(f"Unknown method {learner!r}. {suggestion(learner, _NAMES)}")
         if hasattr(learner, "fit"):
             estimator = clone(learner)
-        elif learner in BASELINES:
-            if self.parameters:
-                raise EvohullError(f"The baseline {learner} takes no parameters.")
-            return learner
-        elif learner in _STRATEGIES:
-            estimator = MOGAECClassifier(strategy=learner)
+        elif callable(learner):
+            estimator = CHMOGPClassifier(learner)
+        elif learner not in BASELINES:
+            estimator = estimator_named(str(learner), tuple(BASELINES))
+        elif self.parameters:
+            raise EvohullError(f"The baseline {learner} takes no parameters.")
         else:
-            estimator = HullClassifier() if learner == "hull" else CHMOGPClassifier(learner)
+            return learner
         estimator.set_params(**self.parameters)
         if hasattr(estimator, "_parameter_constraints"):
             estimator._validate_params()

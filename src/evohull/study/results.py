@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.stats import friedmanchisquare, rankdata, ranksums
 
+from evohull.errors import EvohullError
 from evohull.study.trial import FINAL, Results
 
 _LOWER_IS_BETTER = ("cost", "size", "seconds")
@@ -66,6 +67,8 @@ class StudyResults:
         datasets: list[str] | None = None,
     ) -> tuple[int, int, int]:
         """Over data sets, by Wilcoxon's rank-sum test at the 5% level, as in the CH-MOGP paper."""
+        if absent := {method, rival} - set(self.methods_with(measure, checkpoint)):
+            raise EvohullError(f"There are no results of {measure!r} for {min(absent)!r}.")
         record = [0, 0, 0]
         for dataset in datasets or self.datasets:
             ours, theirs = (self.values(measure, dataset, m, checkpoint) for m in (method, rival))

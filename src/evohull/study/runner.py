@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
 from importlib.metadata import version
@@ -53,7 +54,12 @@ def run_study(
         ):
             store.put(key, run_of[key]._asdict(), outcome)
         outcomes = store.outcomes()
-    return StudyResults({run: outcomes[trial.key] for run, trial in planned.items()})
+    results = StudyResults({run: outcomes[trial.key] for run, trial in planned.items()})
+    if results.failures:
+        run, why = next(iter(results.failures.items()))
+        first = f"{run.method} on {run.dataset}: {why.strip().splitlines()[-1]}"
+        warnings.warn(f"{len(results.failures)} runs failed. The first was {first}", stacklevel=2)
+    return results
 
 
 def _plan(study: Study) -> Iterator[tuple[Run, Trial]]:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
+import cloudpickle
 import joblib
 
 from evohull.errors import EvohullError
@@ -57,8 +58,13 @@ def describe(value: Any) -> Any:
     if isinstance(value, partial):
         return describe([value.func, value.args, value.keywords])
     if inspect.isfunction(value) or inspect.isclass(value):
-        held = [cell.cell_contents for cell in getattr(value, "__closure__", None) or ()]
-        return [value.__qualname__, _code_of(value), describe([h for h in held if h is not value])]
+        # Pickling a script's function takes in the variables that it reads.
+        is_local = inspect.isfunction(value) or value.__module__ == "__main__"
+        return [
+            value.__qualname__,
+            _source_of(value),
+            is_local and joblib.hash(cloudpickle.dumps(value)),
+        ]
     if hasattr(value, "get_params"):
         return [describe(type(value)), describe(value.get_params(deep=False))]
     if isinstance(value, dict):
@@ -68,10 +74,9 @@ def describe(value: Any) -> Any:
     return value if isinstance(value, str | int | float | None) else joblib.hash(value)
 
 
-def _code_of(definition: Any) -> str:
-    """Its whole file, since it may call what else is there."""
+def _source_of(definition: Any) -> str:
+    """A digest of its whole file, since it may call what else is there."""
     try:
         return str(joblib.hash(Path(inspect.getfile(definition)).read_bytes()))
     except (OSError, TypeError):  # typed at a prompt or in a notebook
-        code = getattr(definition, "__code__", None)
-        return repr(code and (code.co_code, code.co_consts, code.co_names))
+        return ""

@@ -2,6 +2,7 @@
 
 import time
 import traceback
+import warnings
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache, partial
@@ -22,6 +23,8 @@ from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.hull import curve_area, hull, hull_area
 from evohull.roc.scores import curve, hull_thresholds, rates_at
+from evohull.search.pacing import InterruptedWarning
+from evohull.search.seeding import seeded
 from evohull.search.workers import Workers
 from evohull.study.datasets import Dataset
 from evohull.study.plan import BASELINES
@@ -54,21 +57,16 @@ class Trial:
 
 def run_trial(trial: Trial) -> tuple[str, Results | str]:
     """The trial's key, with its results or the reason that it failed."""
+    given, seed = trial.estimator, trial.seed
     try:
-        with Workers(1):
+        with Workers(1), warnings.catch_warnings(action="error", category=InterruptedWarning):
             train, test = trial.dataset.take(~trial.is_test), trial.dataset.take(trial.is_test)
-            return trial.key, _measure(
-                _seeded(trial.estimator, trial.seed), train, test, trial.seed
-            )
+            estimator = given if isinstance(given, str) else seeded(given, seed)
+            return trial.key, _measure(estimator, train, test, seed)
+    except InterruptedWarning:  # a fit cut short is no result
+        raise KeyboardInterrupt from None
     except Exception:
         return trial.key, traceback.format_exc()
-
-
-def _seeded(estimator: Any, seed: int) -> Any:
-    if isinstance(estimator, str):
-        return estimator
-    names = [name for name in estimator.get_params() if name.endswith("random_state")]
-    return clone(estimator).set_params(**dict.fromkeys(names, seed))
 
 
 def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Results:

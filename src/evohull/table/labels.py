@@ -26,6 +26,8 @@ class Labels:
             raise EvohullError(
                 f"Expected one label for each of {n_rows} rows, got labels of shape {vector.shape}."
             )
+        if vector.size and isinstance(vector[0], bytes):
+            raise EvohullError("The labels are bytes. Convert them to text, as with y.astype(str).")
         column = column_from_array("the label", vector)
         if n_missing := np.count_nonzero(~np.isfinite(column.cells)):
             raise EvohullError(
@@ -87,6 +89,10 @@ def plain(label: Any) -> Label:
     return value
 
 
+def are_uneven(weights: Floats) -> bool:
+    return bool(((weights != 0) & (weights != weights.max())).any())
+
+
 def row_weights(sample_weight: Any, n_rows: int) -> Floats:
     if sample_weight is None:
         return np.ones(n_rows)
@@ -95,8 +101,10 @@ def row_weights(sample_weight: Any, n_rows: int) -> Floats:
         raise EvohullError(
             f"Expected one weight for each of {n_rows} rows, got weights of shape {weights.shape}."
         )
-    if not np.all(np.isfinite(weights) & (weights >= 0)):
-        raise EvohullError("Weights must be finite and not negative, and none may be missing.")
+    if len(bad := np.flatnonzero(~(np.isfinite(weights) & (weights >= 0)))):
+        raise EvohullError(
+            f"Weights must be finite and not negative, but row {bad[0] + 1} has {weights[bad[0]]}."
+        )
     if not weights.any():
         raise EvohullError("All weights are zero. At least one row needs a weight above zero.")
     return weights

@@ -1,6 +1,6 @@
 """Training rows in one canonical form, whatever their order and however copies are spelled.
 
-Identical rows become one row with their weights added, so a weight of 3 and three copies give
+A row entered again becomes one row with the weights added, so a weight of 3 and three copies give
 the same model, and no copy of a row can leak into another fold.
 """
 
@@ -8,14 +8,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from evohull.arrays import AnyArray, Flags, Floats, Ints, Words, totals
+from evohull.arrays import AnyArray, Flags, Floats, Ints, totals
 from evohull.errors import EvohullError
 from evohull.limits import MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS
 from evohull.table.column import Column, Kind
+from evohull.table.copies import Copies
+from evohull.table.labels import are_uneven
 from evohull.table.table import Table
-
-# A few copies of a row may be one observation entered again. More are a common pattern.
-_FEW_COPIES = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,9 +25,13 @@ class Sample:
     evidence: Ints  # how many independent observations each row stands for
     origin: Ints  # a place that each row had in the given table
     fingerprint: int  # equal for equal samples
+    is_weighted: bool  # by the user, rather than by merging
 
     @classmethod
-    def of(cls, table: Table, is_positive: Flags, weights: Floats) -> "Sample":
+    def of(
+        cls, table: Table, is_positive: Flags, weights: Floats, merge_all: bool = True
+    ) -> "Sample":
+        """Without `merge_all`, every row is one observation, as splitting into folds needs."""
         present = np.flatnonzero(weights)
         if len(present) < table.n_rows:
             table, is_positive, weights = (
@@ -37,26 +40,35 @@ class Sample:
                 weights[present],
             )
         table = Table.from_columns(map(_without_unused_levels, table.columns()), table.n_rows)
-        keys = row_keys([is_positive.astype(np.float64), *(c.cells for c in table.columns())])
-        order = np.argsort(keys)
-        keys = keys[order]
-        starts = np.flatnonzero(np.r_[True, keys[1:] != keys[:-1]])
-        rows, copies = np.minimum.reduceat(order, starts), np.diff(starts, append=len(order))
-        merged = np.add.reduceat(weights[order], starts)
-        evidence = np.where(copies > _FEW_COPIES, copies, 1)
-        fingerprint = int((keys[starts] ^ merged.view(np.uint64)).sum())
+        copies = Copies.of([column.cells for column in table.columns()], is_positive, weights)
+        order, starts, keys, counts, is_natural = copies
+        rows, merged = np.minimum.reduceat(order, starts), np.add.reduceat(weights[order], starts)
+        evidence = np.where(is_natural, np.add.reduceat(counts, starts), 1)
+        fingerprint = int((keys ^ merged.view(np.uint64)).sum())
+        if not merge_all and evidence.max() > 1:
+            is_apart, is_first = copies.by_row(is_natural), order == copies.by_row(rows)
+            repeats = np.where(is_apart, counts, is_first)
+            shares = np.where(is_apart, weights[order] / counts, copies.by_row(merged))
+            rows, merged = np.repeat(order, repeats), np.repeat(shares, repeats)
+            evidence = np.ones_like(rows)
         return cls(
-            table.take(rows), is_positive[rows], merged, evidence, present[rows], fingerprint
+            table.take(rows),
+            is_positive[rows],
+            merged,
+            evidence,
+            present[rows],
+            fingerprint,
+            are_uneven(weights),
         )
 
     def take(self, rows: AnyArray) -> "Sample":
-        return Sample(
-            self.table.take(rows),
-            self.is_positive[rows],
-            self.weights[rows],
-            self.evidence[rows],
-            self.origin[rows],
-            self.fingerprint,
+        return replace(
+            self,
+            table=self.table.take(rows),
+            is_positive=self.is_positive[rows],
+            weights=self.weights[rows],
+            evidence=self.evidence[rows],
+            origin=self.origin[rows],
         )
 
     @property
@@ -72,19 +84,6 @@ class Sample:
     def class_shares(self) -> Floats:
         """Each row's share of its own class's weight."""
         return self.weights / totals(self.is_positive, self.weights).take(self.is_positive)
-
-
-def row_keys(columns: list[Floats]) -> Words:
-    """A 64-bit hash of each row."""
-    keys = np.zeros(len(columns[0]), dtype=np.uint64)
-    for cells in columns:
-        canonical = cells + 0.0  # no negative zero
-        canonical[np.isnan(canonical)] = np.nan  # and one spelling of NaN
-        keys ^= canonical.view(np.uint64)
-        for multiplier in (0xBF58476D1CE4E5B9, 0x94D049BB133111EB):
-            keys ^= keys >> np.uint64(32)
-            keys *= np.uint64(multiplier)
-    return keys
 
 
 def check_size(table: Table) -> None:

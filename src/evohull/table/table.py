@@ -37,7 +37,12 @@ class Table:
         """Wrap `data`. Columns with no names of their own take `names`, or x0, x1, ..."""
         if isinstance(data, Table):
             return data
-        frame = nw.from_native(data, eager_only=True, pass_through=True)
+        try:
+            frame = nw.from_native(data, pass_through=True)
+        except nw.exceptions.DuplicateError as error:
+            raise EvohullError(str(error)) from None
+        if isinstance(frame, nw.LazyFrame):
+            raise EvohullError("The data is a lazy frame. Collect it first.")
         if isinstance(frame, nw.DataFrame):
             return cls._of_frame(frame, names)
         matrix = _as_matrix(data)

@@ -26,8 +26,15 @@ def as_number(name: str, cell: str, decimal: str, missing: tuple[str, ...]) -> s
         f"THEN CAST(replace({digits}, ',', '.') AS DOUBLE) END"
     )
     attempts = [f"TRY_CAST({cell} AS DOUBLE)", spelled] if decimal == "." else [spelled]
-    advice = "Correct it, name it with --missing, or read the column with --category."
+    advice = "Correct it, or name it with --missing. `fit` can also take --category."
     return _first_of(attempts, name, cell, "a number", advice, missing)
+
+
+def unless_marked(number: str, missing: tuple[str, ...]) -> str:
+    """A marker such as -999 means missing however the file spells that number."""
+    for word in missing:
+        number = f"nullif({number}, TRY_CAST({quoted(word)} AS DOUBLE))"
+    return number
 
 
 def as_boolean(name: str, cell: str, missing: tuple[str, ...]) -> str:

@@ -130,7 +130,8 @@ class DataFile:
         if kind is Kind.DATE and stored is Kind.DATE:
             return f"CAST({cell} AS TIMESTAMP)"
         if kind not in (Kind.DATE, Kind.TEXT) and stored in (Kind.NUMBER, Kind.BOOLEAN):
-            return f"CAST({cell} AS {'BOOLEAN' if kind is Kind.BOOLEAN else 'DOUBLE'})"
+            number = casting.unless_marked(f"CAST({cell} AS DOUBLE)", missing)
+            return f"CAST({cell} AS BOOLEAN)" if kind is Kind.BOOLEAN else number
         text = f"CAST({cell} AS VARCHAR)"
         match kind:
             case Kind.TEXT:
@@ -140,13 +141,14 @@ class DataFile:
             case Kind.DATE:
                 form = self._options.date_format or spelling.date_format(name, self.sample(name))
                 return casting.as_date(name, text, form, missing)
-        return casting.as_number(name, text, self._decimal_mark, missing)
+        return casting.unless_marked(
+            casting.as_number(name, text, self._decimal_mark(name), missing), missing
+        )
 
-    @cached_property
-    def _decimal_mark(self) -> str:
-        """One mark serves the whole file, so a column of 1,234s takes it from the others."""
-        marked = (v.strip() for cells in self._head for v in set(cells) if v and not v.isalnum())
-        return self._options.decimal or spelling.decimal_mark(marked, self.source.separator)
+    def _decimal_mark(self, name: str) -> str:
+        others = (v.strip() for cells in self._head for v in set(cells) if v and not v.isalnum())
+        given, separator = self._options.decimal, self.source.separator
+        return given or spelling.decimal_mark(name, self.sample(name), others, separator)
 
     def _stored_kind(self, name: str) -> Kind | None:
         stored = self.source.types[self._places[name]]

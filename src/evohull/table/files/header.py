@@ -52,7 +52,7 @@ def match_name(wanted: str, names: list[str]) -> str:
 
 
 def _key(name: str) -> str:
-    return re.sub(r"[\s_.-]", "", unicodedata.normalize("NFC", name).casefold())
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
 
 
 def _table_start(rows: list[list[str]]) -> int:

@@ -53,7 +53,9 @@ def open_source(path: Path, options: ReadOptions, folder: Path, db: DuckDBPyConn
     if path.stat().st_size < _TIDIED_BYTES or options.encoding != "utf-8":
         return replace(_tidied(rows, options, folder), separator=separator)
     header = find_header(list(islice(rows, _HEAD_ROWS + (options.skip_rows or 0))), options)
-    return replace(_delimited(path, header, separator, header.first_row), separator=separator)
+    return replace(
+        _delimited(path, header, separator, header.first_row, options), separator=separator
+    )
 
 
 def _parquet(path: Path, db: DuckDBPyConnection) -> Source:
@@ -64,7 +66,9 @@ def _parquet(path: Path, db: DuckDBPyConnection) -> Source:
     return Source(query, Header(names, 0, 0, is_present=True), types)
 
 
-def _delimited(path: Path, header: Header, separator: str, skip: int) -> Source:
+def _delimited(
+    path: Path, header: Header, separator: str, skip: int, options: ReadOptions
+) -> Source:
     cells = [f"c{place}" for place in range(len(header.names))]
     columns = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
     compression = "gzip" if readers.is_gzip(path) else "none"
@@ -73,7 +77,7 @@ def _delimited(path: Path, header: Header, separator: str, skip: int) -> Source:
         f" delim = {quoted(separator)}, compression = '{compression}', quote = '\"', escape = '\"',"
         " header = false, auto_detect = false, hive_partitioning = false)"
     )
-    if len(cells) > 1:
+    if len(cells) > options.widest_with_empty_records:
         query += f" WHERE coalesce({', '.join(cells)}) IS NOT NULL"
     return Source(query, header, ["VARCHAR"] * len(cells))
 
@@ -83,19 +87,22 @@ def _tidied(rows: Iterable[list[str]], options: ReadOptions, folder: Path) -> So
     rest = iter(rows)
     head = list(islice(rest, _HEAD_ROWS + (options.skip_rows or 0)))
     header = find_header(head, options)
-    width, last = len(header.names), [""]
+    width, last, n_empty = len(header.names), [""], 0
     with (folder / "tidy.csv").open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file)
+        writer.writerow(range(width))  # DuckDB learns the line end from the first line
         for line, row in enumerate(chain(head[header.first_row :], rest), header.first_row + 1):
-            if any(map(str.strip, row)):
-                if len(row) != width:
-                    _check_ragged(row, header, line)
-                writer.writerow(last := (row + [""] * width)[:width])
-            elif width == 1 and row:
-                writer.writerow([""])
+            if not any(map(str.strip, row)):
+                n_empty += len(row) == width
+                continue
+            if len(row) != width:
+                _check_ragged(row, header, line)
+            writer.writerows([[""] * width] * n_empty)  # those at the end are never records
+            writer.writerow(last := (row + [""] * width)[:width])
+            n_empty = 0
     if _TOTAL.fullmatch(last[0].strip()) and not all(last):
         raise EvohullError(f"Its last row, {last[0]!r}, looks like a row of totals. Remove it.")
-    return _delimited(folder / "tidy.csv", header, ",", 0)
+    return _delimited(folder / "tidy.csv", header, ",", 1, options)
 
 
 def _check_ragged(row: list[str], header: Header, line: int) -> None:

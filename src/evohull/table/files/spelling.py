@@ -65,24 +65,32 @@ def kind_of_text(name: str, values: Counter[str]) -> Kind:
     return Kind.TEXT
 
 
-def decimal_mark(values: Iterable[str], separator: str | None) -> str:
-    """From values that read only one way. 1.234 alone is a decimal unless fields end in `;`."""
-    doubtful = None
-    votes: Counter[str] = Counter()
-    for value in values:
-        marks = [mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(value)]
-        if len(marks) == 1:
-            votes[marks[0]] += 1
-        elif marks and ("," in value or ("." in value and separator == ";")):
-            doubtful = value
-    if votes:
-        return votes.most_common(1)[0][0]
-    if doubtful:
-        raise EvohullError(
-            f"The number {doubtful!r} can be read two ways. Give the decimal mark: "
-            "--decimal . or --decimal ,"
-        )
-    return "."
+def decimal_mark(
+    name: str, values: Iterable[str], others: Iterable[str], separator: str | None
+) -> str:
+    """From the column's values that read only one way. If all read two ways, from the file's."""
+    values = [value for value in values if not value.isdigit()]
+    own = Counter(map(_marks, values))
+    if own["."] or own[","]:
+        return "." if own["."] >= own[","] else ","
+    doubtful = next((v for v in values if _marks(v) == ".," and ("." in v or "," in v)), None)
+    if doubtful is None:  # only whole numbers so far
+        return "," if separator == ";" and "," in set(map(_marks, others)) else "."
+    elsewhere = set(map(_marks, others)) & {".", ","}
+    is_ordinary = "." in doubtful and separator != ";"
+    if is_ordinary and "," not in elsewhere:
+        return "."
+    if not is_ordinary and len(elsewhere) == 1:
+        return elsewhere.pop()
+    raise EvohullError(
+        f"The number {doubtful!r} in column {name!r} can be read two ways. Give the decimal mark: "
+        "--decimal . or --decimal ,"
+    )
+
+
+def _marks(value: str) -> str:
+    """The decimal marks under which `value` is a number."""
+    return "".join(mark for mark, pattern in _NUMBER.items() if pattern.fullmatch(value))
 
 
 def date_format(name: str, values: Iterable[str]) -> str:
