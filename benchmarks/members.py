@@ -22,14 +22,20 @@ MOGAECClassifier(n_generations=10).fit(*rare_events(50_000, 20, 0.3))
 def run(folder):
     warnings.simplefilter("ignore")
     MOGAECClassifier("mixed", n_generations=1).fit(*load("iris", folder))
-    header("member evaluations a second", "evohull", "scikit-learn", "ratio")
+    header("member evaluations a second", "evohull", "looked up", "scikit-learn", "ratio")
     for member, generations in (("knn", 300), ("mlp", 60)):
         for name in SETS:
             model = MOGAECClassifier(member, n_generations=generations)
             seconds, examiner, genomes = fit_and_sample(model, *load(name, folder))
             theirs = len(genomes) / timed(rerun, member, examiner, genomes)[0]
             ours = model.n_evaluations_ / seconds
-            row(f"{member}, {name}", ours, theirs, ours / theirs)
+            row(
+                f"{member}, {name}",
+                ours,
+                f"{model.n_recalled_ / model.n_evaluations_:.0%}",
+                theirs,
+                ours / theirs,
+            )
     seconds, gigabytes, _ = in_process("-c", LARGE_FIT)
     print(f"\n50,000 rows × 20 columns, 10 generations: {seconds:.0f} s, peak {gigabytes:.2f} GB")
 
@@ -39,8 +45,9 @@ def fit_and_sample(model, X, y):
 
     def answer_and_keep(examiner, batch):
         examiners.append(examiner)
-        place = len(genomes) * 37 % len(batch.ks)
-        genomes.append((batch.subsets[place].copy(), batch.ks[place]))
+        if len(batch.ks):
+            place = len(genomes) * 37 % len(batch.ks)
+            genomes.append((batch.subsets[place].copy(), batch.ks[place]))
         return answers(examiner, batch)
 
     Examiner.answers = answer_and_keep

@@ -124,7 +124,7 @@ def test_predict_goes_by_name_and_by_the_models_kinds(cli):
 
 def test_a_file_in_another_letter_case_is_refused_not_misread(cli, files):
     X.assign(country=X.country.str.lower()).to_csv("lower.csv", index=False)
-    assert "where the model has '" in cli("predict", "model.json", "lower.csv", status=1).err
+    assert "where the model has" in cli("predict", "model.json", "lower.csv", status=1).err
 
 
 def test_a_column_with_none_of_the_known_values_is_refused(cli, files):

@@ -148,14 +148,18 @@ def test_a_threshold_always_parts_its_two_values(pair):
 def test_neighbour_votes_match_sorting_all_the_distances(seed, n_rows, skips_twins):
     rng = np.random.default_rng(seed)
     features = rng.integers(6, size=(n_rows, 3)).astype(np.float32)  # many ties and twins
-    store = neighbours.Store(features, rng.integers(3, size=n_rows).astype(np.int16))
+    n_classes = rng.choice([3, 15, 16])
+    store = neighbours.Store(features, rng.integers(n_classes, size=n_rows).astype(np.int16))
     queries = neighbours.Queries.of(
         features[:70], neighbours.ALL_TWINS if skips_twins else np.arange(n_rows)[:70]
     )
     subsets = rng.random((4, n_rows)) < np.array([[0.005], [0.03], [0.2], [0.9]])
     subsets[:, 0], ks = True, rng.integers(1, 16, 4)
     answers = np.empty((4, queries.n_rows), dtype=np.int16)
-    lists, work = neighbours.neighbour_lists(queries, store), neighbours.Work.sized(n_rows, 3)
+    lists, work = (
+        neighbours.neighbour_lists(queries, store),
+        neighbours.Work.sized(n_rows, n_classes),
+    )
     neighbours.classify(answers, subsets, ks, queries, store, lists, work)
     for subset, k, found in zip(subsets, ks, answers, strict=True):
         for row, answer in enumerate(found):

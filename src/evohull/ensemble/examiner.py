@@ -63,7 +63,7 @@ class Examiner:
 
     def answers(self, genomes: Genomes) -> Classes:
         """A row for each member. -1 is no answer."""
-        parts = self._workers.slices(len(genomes.ks))
+        parts = self._workers.slices(len(genomes.ks)) or [slice(0)]
         return np.concatenate(self._workers.map(self._answers, map(genomes.take, parts)))
 
     def member(self, genomes: Genomes, place: int) -> Member:

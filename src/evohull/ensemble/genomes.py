@@ -27,6 +27,12 @@ class Genomes(NamedTuple):
     def take(self, members: Ints | slice) -> "Genomes":
         return Genomes._make(part[members] for part in self)
 
+    def keys(self) -> list[bytes]:
+        """Equal for genomes that make the same member."""
+        traits = np.stack([self.kinds, np.where(self.kinds == KNN, self.ks, self.seeds)], axis=1)
+        packed = np.hstack([traits.view(np.uint8), np.packbits(self.subsets, axis=1)])
+        return list(map(bytes, packed))
+
     def followed_by(self, others: "Genomes") -> "Genomes":
         return Genomes._make(np.concatenate(pair) for pair in zip(self, others, strict=True))
 
@@ -36,10 +42,10 @@ class Genomes(NamedTuple):
         """A child for each column of `parents`. It is of its mother's kind, with her k and seed."""
         child = self.take(parents[0])
         cross(child.subsets, self.subsets, parents[1], rates[0], rng)
-        never_empty(child.subsets, rng)
-        for mutant in np.flatnonzero(rng.random(len(child.ks)) < rates[1]):
-            _mutate_subset(child.subsets[mutant], rng)
-            child.ks[mutant] = min(max(child.ks[mutant] + 2 * rng.integers(-1, 2), 1), MAX_K)
+        mutants = np.flatnonzero(rng.random(len(child.ks)) < rates[1])
+        child.subsets[mutants] = _mutated(child.subsets[mutants], rng)
+        steps = 2 * rng.integers(-1, 2, len(mutants))
+        child.ks[mutants] = (child.ks[mutants] + steps).clip(1, MAX_K)
         never_empty(child.subsets, rng)
         return child
 
@@ -60,9 +66,9 @@ def never_empty(masks: Flags, rng: np.random.Generator) -> Flags:
     return masks
 
 
-def _mutate_subset(subset: Flags, rng: np.random.Generator) -> None:
-    """Drop some rows and add some, so that a small subset is not swamped by additions."""
-    stored = np.flatnonzero(subset)
-    n_dropped, n_added = rng.integers(2 + int(_MUTATED_SHARE * len(stored)), size=2)
-    subset[stored[rng.integers(len(stored), size=n_dropped)]] = False
-    subset[rng.integers(len(subset), size=n_added)] = True
+def _mutated(subsets: Flags, rng: np.random.Generator) -> Flags:
+    """Drop some rows and add about as many, so that a small subset is not swamped."""
+    sizes = np.maximum(subsets.sum(axis=1, keepdims=True), 1)
+    n_dropped, n_added = rng.random((2, *sizes.shape)) * (1 + _MUTATED_SHARE * sizes)
+    draws = rng.random(subsets.shape, dtype=np.float32)
+    return np.where(subsets, draws >= n_dropped / sizes, draws < n_added / subsets.shape[1])

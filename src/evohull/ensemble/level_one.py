@@ -61,7 +61,7 @@ class LevelOne:
         self._examiner, self._rates, self._rng = examiner, rates, rng
         self._copies = list(range(examiner.n_classes)) if by_class else [None]
         self._class_sizes = np.bincount(examiner.fitness_truth, minlength=examiner.n_classes)
-        self.n_evaluations = 0
+        self.n_evaluations, self.n_recalled = len(founders.ks), 0
         self.members = self._examine(founders)
         self.history: list[dict[str, Floats | float]] = []
         self._record()
@@ -93,7 +93,7 @@ class LevelOne:
         members, size = self.members, len(self.members.errors)
         parents = [nsga.parents(members.objectives(c), size, self._rng) for c in self._copies]
         children = members.genomes.offspring(np.hstack(parents), self._rates, self._rng)
-        everyone = members.followed_by(self._examine(children))
+        everyone = self._with_children(children)
         shares = quotas(members.class_errors.sum(axis=0), size) if len(parents) > 1 else [size]
         tie_breaks = everyone.tie_breaks()
         is_chosen = np.zeros(len(everyone.errors), dtype=bool)
@@ -105,13 +105,24 @@ class LevelOne:
             is_chosen[rivals[best]] = True
         return everyone.take(np.flatnonzero(is_chosen))
 
+    def _with_children(self, children: Genomes) -> Members:
+        """The members, then the children. One that repeats a member or a sibling is looked up."""
+        size = len(self.members.errors)
+        firsts: dict[bytes, int] = {}
+        keys = self.members.genomes.keys() + children.keys()
+        originals = np.array([firsts.setdefault(key, place) for place, key in enumerate(keys)])
+        known = np.union1d(np.arange(size), originals)
+        self.n_evaluations += len(children.ks)
+        self.n_recalled += len(keys) - len(known)
+        new = self._examine(children.take(known[size:] - size))
+        return self.members.followed_by(new).take(np.searchsorted(known, originals))
+
     def _examine(self, genomes: Genomes) -> Members:
         answers, truth = self._examiner.answers(genomes), self._examiner.fitness_truth
         mistakes = np.zeros((len(answers), len(self._class_sizes)))
         _count_mistakes(mistakes, answers, truth)
-        self.n_evaluations += len(answers)
         class_errors = mistakes / np.maximum(self._class_sizes, 1)
-        sizes = np.array([np.count_nonzero(subset) for subset in genomes.subsets], dtype=float)
+        sizes = np.bitwise_count(np.packbits(genomes.subsets, axis=1)).sum(axis=1, dtype=float)
         return Members(genomes, answers, class_errors, mistakes.sum(axis=1) / len(truth), sizes)
 
     def _record(self) -> None:

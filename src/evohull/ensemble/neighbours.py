@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numpy.typing import NDArray
 
-from evohull.arrays import Flags, Ints
+from evohull.arrays import Flags, Floats, Ints
 from evohull.search.compiling import helper, inline, instruction, kernel
 
 Features = NDArray[np.float32]
@@ -19,8 +19,9 @@ Classes = NDArray[np.int16]
 MAX_K = 15
 NONE, ALL_TWINS = -1, -2
 _BLOCK = 64  # queries that are compared with a stored row at once
-_NOBODY = np.iinfo(np.int64).max
+_NOBODY = 0x7FEFFFFFFFFFFFFF  # the largest float64
 _ROW_MASK = 2**32 - 1
+_PACKED_CLASSES = 15  # whose counts of up to MAX_K votes fit in one register
 _LIST_LENGTH = 1024
 
 
@@ -48,14 +49,14 @@ class Store(NamedTuple):
 class Work(NamedTuple):
     distances: Features
     keys: Ints
-    nearest: Ints  # for each query of a block, its best neighbours so far
+    nearest: Ints  # for each query of a block, its best neighbours so far; two copies take turns
     tally: Ints  # by class
     rows: Ints  # that the member stores
     marks: Classes  # by row: its class if the member stores it, else -1
 
     @classmethod
     def sized(cls, n_rows: int, n_classes: int) -> "Work":
-        shapes = (_BLOCK, (MAX_K, _BLOCK), n_classes, n_rows + 1)
+        shapes = (_BLOCK, (2, MAX_K, _BLOCK), n_classes, n_rows + 1)
         keys, nearest, tally, rows = (np.zeros(shape, dtype=np.int64) for shape in shapes)
         distances, marks = np.zeros(_BLOCK, dtype=np.float32), np.zeros(n_rows + 1, dtype=np.int16)
         return cls(distances, keys, nearest, tally, rows, marks)
@@ -107,7 +108,7 @@ def classify(
         k, answers = min(ks[member], n_stored), out[member]
         steps = k * n_rows // n_stored
         walks = 3 * steps < 2 * lists.shape[1] or lists.shape[1] == n_rows
-        walks &= 16 * steps < n_stored * (n_features + 6 * k)
+        walks &= 20 * steps < n_stored * (n_features + 3 * k)
         for block in range(len(queries.blocks)):
             first, stop = block * _BLOCK, min((block + 1) * _BLOCK, queries.n_rows)
             if not (walks and _walk(answers[first:stop], lists[first:stop], k, work)):
@@ -136,23 +137,37 @@ def _walk(answers: Classes, lists: NDArray[np.uint32], k: int, work: Work) -> bo
 def _measure(
     answers: Classes, n_stored: int, k: int, queries: Queries, block: int, store: Store, work: Work
 ) -> None:
-    keys, nearest = work.keys, work.nearest
+    keys = work.keys
     for slot in range(k):
         for query in range(_BLOCK):
-            nearest[slot, query] = _NOBODY
+            work.nearest[0, slot, query] = work.nearest[1, slot, query] = _NOBODY
     for place in range(n_stored):
         _keys(keys, queries, block, store, work.rows[place], work)
+        before, after = work.nearest[place & 1], work.nearest[~place & 1]
         for slot in range(min(k, place + 1)):
-            holders = nearest[slot]
-            for query in range(len(holders)):
-                holder, rival = holders[query], keys[query]
-                holders[query], keys[query] = min(holder, rival), max(holder, rival)
+            _keep_nearer(
+                after[slot].view(np.float64), before[slot].view(np.float64), keys.view(np.float64)
+            )
+    nearest = work.nearest[n_stored & 1]
     for query in range(len(answers)):
         n_met = 0
         while n_met < k and nearest[n_met, query] != _NOBODY:
             keys[n_met] = store.classes[nearest[n_met, query] & _ROW_MASK]
             n_met += 1
         answers[query] = _winner(keys, n_met, work.tally)
+
+
+@inline
+def _keep_nearer(winners: Floats, holders: Floats, rivals: Floats) -> None:
+    """Leave the further of each pair as the rival for the next slot.
+
+    Keys also sort as floats do, for which processors have a quick minimum and maximum. Updating
+    `holders` in place would compile to masked stores, which are several times slower.
+    """
+    for query in range(len(holders)):
+        holder, rival = holders[query], rivals[query]
+        winners[query] = holder if holder < rival else rival
+        rivals[query] = holder if holder > rival else rival
 
 
 @inline
@@ -173,14 +188,18 @@ def _keys(out: Ints, queries: Queries, block: int, store: Store, row: int, work:
 @inline
 def _winner(classes: Ints, count: int, tally: Ints) -> int:
     """The commonest class, nearest first. Of equals, the one that got there first. -1 if none."""
-    winner, most = -1, 0
+    winner, most, packed = -1, 0, 0
     for place in range(count):
-        voter = np.uint64(classes[place])
-        tally[voter] += 1
-        winner = classes[place] if tally[voter] > most else winner
-        most = max(most, tally[voter])
-    for place in range(count):
-        tally[np.uint64(classes[place])] = 0
+        voter = classes[place]
+        if len(tally) <= _PACKED_CLASSES:
+            packed += 1 << 4 * voter
+            votes = packed >> 4 * voter & MAX_K
+        else:
+            tally[voter] += 1
+            votes = tally[voter]
+        winner, most = voter if votes > most else winner, max(most, votes)
+    for place in range(count if len(tally) > _PACKED_CLASSES else 0):
+        tally[classes[place]] = 0
     return winner
 
 

@@ -58,8 +58,10 @@ class MOGAECClassifier(VotingClassifier):
     history_
         By generation of level one, on its fitness rows: `class_accuracy`, `class_share`,
         `class_quota`, `accuracy` and `entropy`.
-    n_evaluations_, best_generation_
-        Members trained and scored, and the generation that the ensemble's members come from.
+    n_evaluations_, n_recalled_
+        Members scored, and how many of those repeated another and were looked up.
+    best_generation_
+        The generation that the ensemble's members come from.
     """
 
     _saved_as = "MOGAECClassifier"
@@ -125,6 +127,7 @@ class MOGAECClassifier(VotingClassifier):
             used = {place for point in front for place in point.members}
             self._keep(front, {i: examiner.member(search.best.genomes, i) for i in used})
         self.n_evaluations_, self.best_generation_ = search.n_evaluations, search.best_generation
+        self.n_recalled_ = search.n_recalled
         self.history_ = {
             name: np.array([moment[name] for moment in search.history])
             for name in search.history[0]

@@ -64,6 +64,8 @@ def _from_categories(name: str, series: nw.Series[Any]) -> Column:
 
 
 def column_from_objects(name: str, cells: list[object]) -> Column:
+    if set(map(type, cells)) <= {float, int, type(None)}:
+        return Column(name, Kind.NUMBER, np.array(cells, dtype=np.float64))
     places: dict[object, int] = {}
     try:
         codes = [places.setdefault(cell, len(places)) for cell in cells]
