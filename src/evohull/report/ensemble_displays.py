@@ -12,7 +12,7 @@ from evohull.report.display import Display, in_percent
 from evohull.report.rendering import MUTED, ORANGE, SERIES_COLOURS
 
 _HISTORY_LABELS = {
-    "class_accuracy": "Mean accuracy on the class's fitness rows",
+    "class_accuracy": "Mean accuracy, fitness rows",
     "class_share": "Members most sensitive to the class",
     "class_quota": "Places due to the class (Eq. 4)",
     "accuracy": "Mean accuracy on the fitness rows",
