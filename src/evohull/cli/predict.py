@@ -49,7 +49,7 @@ def run(
     chosen = Chosen(model, choosing, reading)
     rule = chosen.rule() if chosen.menu or extras.explain else None
     form = "json" if as_json else _form_of(output)
-    with open_file(data, reading, chosen.record, widest_with_empty_records=3) as file:
+    with open_file(data, reading, chosen.record, keeps_empty_records=True) as file:
         file.limit_memory()
         id_name = extras.id_column and file.find(extras.id_column)
         carried = f"{file.cell(id_name) if id_name else 'NULL'} AS carried"
@@ -147,7 +147,7 @@ def _cell(name: str, form: str) -> str:
         return name
     text = f"CAST({name} AS VARCHAR)"
     # Most cells start with a letter or a digit, which is quicker to see than the pattern.
-    plain = f"ascii({text}) BETWEEN 65 AND 122 OR ascii({text}) BETWEEN 48 AND 57"
+    plain = f"{text} >= 'A' OR {text} BETWEEN '0' AND ':'"
     formula = f"regexp_matches({text}, {quoted(FORMULA)})"
     return f"CASE WHEN {plain} THEN {text} WHEN {formula} THEN '''' || {text} ELSE {text} END"
 

@@ -137,7 +137,7 @@ class Evolution:
 
     @property
     def _slots(self) -> Ints:
-        return self._population.ranking.order[: self.settings.size]
+        return self._population.ranking.order[: self.settings.size].astype(np.int64)
 
     def _as_rates(self, errors: Floats) -> Floats:
         rates: Floats = np.abs(errors - [0, self._totals[1]]) / self._totals

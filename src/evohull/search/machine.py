@@ -18,7 +18,8 @@ from evohull.search.vectors import BLOCK, count_ones, select_block
 
 _STACK_FLOOR = 3  # a step reads the top three entries, whatever its arity
 _COUNTERS = SCRATCH_TILES - MAX_ARITY - 1  # a vote's running counts use the tiles from here on
-MEMO_BITS = 14
+_ANY = 2**31 - 1  # an index masked by this is known not to be negative
+MEMO_BITS = 13
 
 
 class Machine(NamedTuple):
@@ -48,7 +49,8 @@ def row_of(rows: BitRows, test: int) -> int:
 
 @inline
 def write_step(steps: Ints, at: int, out: int, question: int, then: int, otherwise: int) -> None:
-    steps[at, 0], steps[at, 1], steps[at, 2], steps[at, 3] = out, question, then, otherwise
+    step = steps[at & _ANY]
+    step[0], step[1], step[2], step[3] = out, question, then, otherwise
 
 
 @helper
@@ -60,7 +62,7 @@ def translate(tree: Ints, rows: BitRows, machine: Machine, n_steps: int) -> tupl
     for place in range(trees.length_of(tree[0]) - 1, -1, -1):
         node = tree[place]
         op, arity = trees.op_of(node), trees.arity_of(node)
-        first, second, third = stack[top - 1], stack[top - 2], stack[top - 3]
+        first, second, third = stack[top - 1 & _ANY], stack[top - 2 & _ANY], stack[top - 3 & _ANY]
         top -= arity
         out = machine.scratch + top * width
         if op == VOTE:
@@ -72,7 +74,7 @@ def translate(tree: Ints, rows: BitRows, machine: Machine, n_steps: int) -> tupl
             )
             write_step(machine.steps, n_steps, out, first, then, otherwise)
             n_steps += arity > 0
-        stack[top] = out if arity > 0 else row_of(rows, trees.argument_of(node))
+        stack[top & _ANY] = out if arity > 0 else row_of(rows, trees.argument_of(node))
         top += 1
     return n_steps, stack[_STACK_FLOOR]
 

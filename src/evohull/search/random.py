@@ -30,7 +30,7 @@ def next_word(state: Words) -> np.uint64:
 @inline
 def below(state: Words, bound: int) -> int:
     """A whole number from 0 to `bound` - 1, for bounds up to 2**31."""
-    return int(np.int64(next_word(state) >> np.uint64(32))) * bound >> 32
+    return int(np.int64(next_word(state) >> np.uint64(32))) * bound >> 32 & 2**31 - 1
 
 
 @inline

@@ -13,6 +13,7 @@ from evohull.search.trees import IF, MAX_NODES
 NOT_KEPT = -1
 _HASH_FACTORS = np.random.SeedSequence(0).generate_state(MAX_NODES, np.uint64) | np.uint64(1)
 _LONGEST_REMEMBERED = 128  # longer trees seldom come back
+_LEAST_CORRECTED = 2000  # nodes times words; less is quicker to count afresh
 _CORRECTION_OVERHEAD = 10  # in nodes' worth of work
 
 
@@ -35,7 +36,8 @@ def score(
     known, check = _memo_entry(tree, machine)
     is_recalled: bool = known[0] == check
     if not is_recalled:
-        at = _changed_branch(tree, forest[mother], untouched)
+        worthwhile = trees.length_of(tree[0]) * rows.n_words > _LEAST_CORRECTED
+        at = _changed_branch(tree, forest[mother], untouched) if worthwhile else 0
         fp, tp = weigh_branch(tree, at, True, rows, machine)
         fn = rows.totals[1] - tp
         if at > 0:

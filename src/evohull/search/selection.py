@@ -10,7 +10,7 @@ Of equal points, the one that entered last is preferred, which lets a search dri
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from evohull.arrays import Floats, Ints, Words
 from evohull.errors import EvohullError, suggestion
@@ -32,6 +32,7 @@ SORTS = {
     "pareto-no-redundancy": (False, True),
     "pareto": (False, False),
 }
+Members = NDArray[np.uint32]  # unsigned, so that indexing by them needs no test for a negative
 REDUNDANT = 1 << 30  # the level of a copy
 DISCARDED = REDUNDANT + 1
 
@@ -52,15 +53,15 @@ class Selection(NamedTuple):
 
 
 class Ranking(NamedTuple):
-    order: Ints  # members; candidates first on the way in, survivors first on the way out
+    order: Members  # members; candidates first on the way in, survivors first on the way out
     level: Ints  # of each member; 0 is the best
     worth: Floats  # of each member, within its level
-    work: Ints  # two rows of scratch
+    work: Members  # two rows of scratch
 
     @classmethod
     def empty(cls, size: int) -> "Ranking":
-        level, work = np.zeros(size, dtype=np.int64), np.zeros((2, size), dtype=np.int64)
-        return cls(np.arange(size), level, np.zeros(size), work)
+        level, work = np.zeros(size, dtype=np.int64), np.zeros((2, size), dtype=np.uint32)
+        return cls(np.arange(size, dtype=np.uint32), level, np.zeros(size), work)
 
 
 def rank(
@@ -84,7 +85,7 @@ def rank(
     selection = Selection.named(sort, indicator, reference or tuple(points.max(axis=0) + 1))
     ranking = Ranking.empty(len(points))
     _survive(points, len(points), keep, selection, ranking, new_state(seed))
-    survivors = ranking.order[:keep]
+    survivors = ranking.order[:keep].astype(np.int64)
     return survivors, ranking.level[survivors], ranking.worth[survivors]
 
 
@@ -135,24 +136,24 @@ def same_point(points: Floats, first: int, second: int) -> bool:
 
 
 @inline
-def _sort(points: Floats, order: Ints, count: int) -> None:
+def _sort(points: Floats, order: Members, count: int) -> None:
     """Insertion sort, as the survivors of the last round are in order already. It is stable."""
     for end in range(1, count):
         member = order[end]
         x, y = points[member, 0], points[member, 1]
         place = end
         while place > 0:
-            ahead = order[place - 1]
-            if (points[ahead, 0] < x) | ((points[ahead, 0] == x) & (points[ahead, 1] <= y)):
+            ahead = order[np.uint64(place - 1)]
+            if points[ahead, 0] <= x and (points[ahead, 0] < x or points[ahead, 1] <= y):
                 break
-            order[place] = ahead
+            order[np.uint64(place)] = ahead
             place -= 1
         order[place] = member
 
 
 @inline
 def _set_aside_copies(
-    points: Floats, count: int, distinct: bool, ranking: Ranking, waiting: Ints
+    points: Floats, count: int, distinct: bool, ranking: Ranking, waiting: Members
 ) -> int:
     """List the members that compete for levels. All count as discarded until they win one."""
     n_waiting = 0
@@ -167,7 +168,7 @@ def _set_aside_copies(
 
 
 @inline
-def _best_chain(points: Floats, waiting: Ints, count: int, convex: bool, chain: Ints) -> int:
+def _best_chain(points: Floats, waiting: Members, count: int, convex: bool, chain: Members) -> int:
     """One level of Algorithm 1: the Pareto front of sorted members, or its convex corners."""
     chain[0] = last = waiting[0]
     length = 1
@@ -181,7 +182,7 @@ def _best_chain(points: Floats, waiting: Ints, count: int, convex: bool, chain: 
 
 
 @inline
-def _convex_corners(points: Floats, chain: Ints, count: int) -> int:
+def _convex_corners(points: Floats, chain: Members, count: int) -> int:
     length = 1
     for place in range(1, count):
         member = chain[place]
@@ -199,7 +200,7 @@ def _convex_corners(points: Floats, chain: Ints, count: int) -> int:
 
 @inline
 def _thin(
-    points: Floats, chain: Ints, length: int, room: int, selection: Selection, ranking: Ranking
+    points: Floats, chain: Members, length: int, room: int, selection: Selection, ranking: Ranking
 ) -> int:
     """DeltaArea (Algorithm 2): drop the least contributor until the level fits. Returns its size.
 
@@ -231,7 +232,7 @@ def _thin(
 
 
 @inline
-def _still_waiting(waiting: Ints, count: int, level: Ints) -> int:
+def _still_waiting(waiting: Members, count: int, level: Ints) -> int:
     kept = 0
     for place in range(count):
         waiting[kept] = waiting[place]

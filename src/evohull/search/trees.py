@@ -1,7 +1,8 @@
 """Trees as flat arrays of nodes in prefix order.
 
 A node is one integer. Besides its own fields it holds its depth, and the length and test count
-of its subtree, so a subtree is a slice and a size limit is checked without a walk.
+of its subtree, so a subtree is a slice and a size limit is checked without a walk. Fields
+are masked even where they need not be, which tells the compiler that an index is not negative.
 """
 
 from typing import NamedTuple, TypeVar
@@ -67,7 +68,7 @@ def tests_of(node: Node) -> Node:
 
 @inline
 def length_of(node: Node) -> Node:
-    return node >> _LENGTH
+    return node >> _LENGTH & 4095
 
 
 def sizes(forest: Ints) -> Ints:

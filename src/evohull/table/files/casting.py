@@ -64,6 +64,5 @@ def _first_of(
     complaint = f"error({before} || {cell} || {after})"
     stray = f"CASE WHEN lower(trim({cell})) NOT IN ({words}) THEN {complaint} END"
     value = f"coalesce({', '.join(attempts)}, {stray})"
-    if not missing:
-        return value
-    return f"CASE WHEN trim({cell}) NOT IN ({', '.join(map(quoted, missing))}) THEN {value} END"
+    unmarked = f"trim({cell}) NOT IN ({', '.join(map(quoted, missing))})"
+    return f"CASE WHEN {unmarked if missing else f'{cell} IS NOT NULL'} THEN {value} END"

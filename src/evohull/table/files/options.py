@@ -15,5 +15,5 @@ class ReadOptions:
     skip_rows: int | None = None
     header: bool | None = None
     sheet: str | None = None
-    # In a table this narrow, a row of bare separators is a record with every value missing.
-    widest_with_empty_records: int = 1
+    # Whether a row of bare separators may be a record with every value missing.
+    keeps_empty_records: bool = False

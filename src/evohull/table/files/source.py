@@ -19,6 +19,7 @@ from evohull.table.files.options import ReadOptions
 
 # Above this, plain UTF-8 text goes straight to DuckDB, which is fast but forgives less.
 _TIDIED_BYTES = 2**23
+_NARROW = 3  # columns; in a wider table, a row with no value at all is a spacer
 _HEAD_ROWS = 100
 _SPREADSHEETS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 _TOTAL = re.compile(r"(grand )?(totals?|sum)\b:?", re.IGNORECASE)
@@ -54,7 +55,8 @@ def open_source(path: Path, options: ReadOptions, folder: Path, db: DuckDBPyConn
         return replace(_tidied(rows, options, folder), separator=separator)
     header = find_header(list(islice(rows, _HEAD_ROWS + (options.skip_rows or 0))), options)
     return replace(
-        _delimited(path, header, separator, header.first_row, options), separator=separator
+        _delimited(path, header, separator, header.first_row, options.keeps_empty_records),
+        separator=separator,
     )
 
 
@@ -66,9 +68,7 @@ def _parquet(path: Path, db: DuckDBPyConnection) -> Source:
     return Source(query, Header(names, 0, 0, is_present=True), types)
 
 
-def _delimited(
-    path: Path, header: Header, separator: str, skip: int, options: ReadOptions
-) -> Source:
+def _delimited(path: Path, header: Header, separator: str, skip: int, keeps_empty: bool) -> Source:
     cells = [f"c{place}" for place in range(len(header.names))]
     columns = ", ".join(f"{cell}: 'VARCHAR'" for cell in cells)
     compression = "gzip" if readers.is_gzip(path) else "none"
@@ -77,7 +77,7 @@ def _delimited(
         f" delim = {quoted(separator)}, compression = '{compression}', quote = '\"', escape = '\"',"
         " header = false, auto_detect = false, hive_partitioning = false)"
     )
-    if len(cells) > options.widest_with_empty_records:
+    if len(cells) > 1 and not keeps_empty:
         query += f" WHERE coalesce({', '.join(cells)}) IS NOT NULL"
     return Source(query, header, ["VARCHAR"] * len(cells))
 
@@ -102,7 +102,9 @@ def _tidied(rows: Iterable[list[str]], options: ReadOptions, folder: Path) -> So
             n_empty = 0
     if _TOTAL.fullmatch(last[0].strip()) and not all(last):
         raise EvohullError(f"Its last row, {last[0]!r}, looks like a row of totals. Remove it.")
-    return _delimited(folder / "tidy.csv", header, ",", 1, options)
+    return _delimited(
+        folder / "tidy.csv", header, ",", 1, options.keeps_empty_records and width <= _NARROW
+    )
 
 
 def _check_ragged(row: list[str], header: Header, line: int) -> None:
