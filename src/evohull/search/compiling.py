@@ -7,6 +7,7 @@ old code after a helper in another file changed. Ours is keyed on every file tha
 import hashlib
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any, TypeVar, cast
@@ -92,13 +93,13 @@ class _Cache(caching.FunctionCache):  # type: ignore[misc]
     _impl_class = _Files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        compiled = None
+        with suppress(OSError):
+            compiled = super().load_overload(signature, context)
         if compiled is None:
             _announce()
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:  # noqa: SIM105
+        with suppress(OSError):
             super().save_overload(signature, compiled)
-        except OSError:
-            pass
