@@ -71,4 +71,5 @@ def _mutated(subsets: Flags, rng: np.random.Generator) -> Flags:
     sizes = np.maximum(subsets.sum(axis=1, keepdims=True), 1)
     n_dropped, n_added = rng.random((2, *sizes.shape)) * (1 + _MUTATED_SHARE * sizes)
     draws = rng.random(subsets.shape, dtype=np.float32)
-    return np.where(subsets, draws >= n_dropped / sizes, draws < n_added / subsets.shape[1])
+    flips: Flags = draws < np.where(subsets, n_dropped / sizes, n_added / subsets.shape[1])
+    return subsets ^ flips
