@@ -165,6 +165,17 @@ def test_evaluate_measures_the_rule_chosen_without_the_new_rows(cli, files):
     assert json.loads(out)["held_out_recall"] == pytest.approx(rule.flags(X)[Y == "fraud"].mean())
 
 
+def test_evaluate_needs_only_the_columns_that_it_measures(cli, files):
+    used = list(files.choose(cost_fn=1).columns)
+    X[used].assign(y=Y).to_csv("few.csv", index=False)
+    assert (
+        "held-out" in cli("evaluate", "model.json", "few.csv", "--target", "y", "--cost-fn", 1).out
+    )
+    options = "--target verdict --max-fpr 0.3 --mix-on txn_id --report r.html --current-rule AGE<30"
+    assert "IN SAMPLE" in cli("evaluate", "model.json", "data.csv", *options.split()).out
+    assert "newly caught" in Path("r.html").read_text(encoding="utf-8")
+
+
 def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
     rows, labels = blobs(150)
     rows.assign(kind=labels).to_csv("a.csv", index=False)

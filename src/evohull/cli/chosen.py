@@ -39,6 +39,7 @@ class Chosen:
             model.menu_ = self.menu
         return model if most is None else model.choose(max_members=most)
 
+    @cached_property
     def rule(self) -> Rule:
         choosing, menu = self._choosing, self.menu
         if menu is None:

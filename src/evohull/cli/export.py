@@ -20,7 +20,7 @@ def run(
     as_json: bool,
 ) -> None:
     check_outputs([output], [model, choosing.calibrate])
-    rule = Chosen(model, choosing, reading).rule()
+    rule = Chosen(model, choosing, reading).rule
     code = (
         rule.to_sql(dialect)
         if form == "sql"

@@ -57,6 +57,11 @@ def rule_text(given: str, names: list[str]) -> str:
     return str(replace(rule, condition=renamed)) if is_labelled else one_line(renamed)
 
 
+def kinds_read_by(rules: Sequence[Rule]) -> dict[str, Kind]:
+    """A column that the model does not know is a mix's id."""
+    return {name: rule.kinds.get(name, Kind.TEXT) for rule in rules for name in rule.columns}
+
+
 def labels_of(column: Column) -> AnyArray:
     """The labels as the file spells them: whole numbers, Booleans or text."""
     if len(gaps := np.flatnonzero(np.isnan(column.cells))):
@@ -83,16 +88,15 @@ def read_labelled(
     rules: Sequence[Rule] | None,
     target: str | None = None,
     weight: str | None = None,
-    id_column: str | None = None,
 ) -> Labelled:
-    """Rows for a fitted model, with its own labels and its own kinds of column."""
+    """Rows with the model's own labels, and the columns that `rules` read, or all of its own."""
     target = target or (model.origin.target if model.origin else None)
     if not target:
         raise EvohullError(
             "This model was fitted in Python. Name the labels' column with --target."
         )
     with open_file(path, reading, model) as file:
-        table = file.table(({id_column: Kind.TEXT} if id_column else {}) | model.kinds)
+        table = file.table(model.kinds if rules is None else kinds_read_by(rules))
         check_spellings(file, model, rules)
         spelled = labels_of(file.table({target: Kind.TEXT}).column(target))
         weights = file.table({weight: Kind.NUMBER}).column(weight).cells if weight else None

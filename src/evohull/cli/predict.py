@@ -12,7 +12,7 @@ import numpy as np
 
 from evohull.arrays import AnyArray
 from evohull.cli.chosen import Chosen
-from evohull.cli.inputs import open_file
+from evohull.cli.inputs import kinds_read_by, open_file
 from evohull.cli.options import Choosing, Reading
 from evohull.cli.output import check_outputs
 from evohull.cli.spellings import check_spellings
@@ -47,7 +47,7 @@ def run(
 ) -> None:
     check_outputs([output], [model, data, choosing.calibrate])
     chosen = Chosen(model, choosing, reading)
-    rule = chosen.rule() if chosen.menu or extras.explain else None
+    rule = chosen.rule if chosen.menu or extras.explain else None
     form = "json" if as_json else _form_of(output)
     with open_file(data, reading, chosen.record, keeps_empty_records=True) as file:
         file.limit_memory()
@@ -72,14 +72,9 @@ def _form_of(output: Path | None) -> str:
     return suffix[1:] if suffix in (".parquet", ".json") else "csv"
 
 
-def _kinds(rule: Rule) -> dict[str, Kind]:
-    """Of the columns that it reads. One that the model does not know is a mix's id."""
-    return {name: rule.kinds.get(name, Kind.TEXT) for name in rule.columns}
-
-
 def _rule_query(file: DataFile, rule: Rule, classes: list[Label], carried: str) -> str:
     """The rule runs as its own exported SQL."""
-    kinds = _kinds(rule)
+    kinds = kinds_read_by([rule])
     aliases = {name: f"v{place}" for place, name in enumerate(kinds)}
     renamed = map_tests(rule.condition, lambda test: replace(test, column=aliases[test.column]))
     sql = Rule(renamed, kinds={aliases[name]: kind for name, kind in kinds.items()}).to_sql(
@@ -116,7 +111,7 @@ def _python_scorer(
     scoring = [
         replace(rule, condition=condition) for condition, _ in menu.score.points
     ] * extras.score
-    return {name: kind for part in (rule, *scoring) for name, kind in _kinds(part).items()}, decide
+    return kinds_read_by([rule, *scoring]), decide
 
 
 def _in_batches(

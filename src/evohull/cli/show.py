@@ -20,7 +20,7 @@ def print_chosen(
         summary = printing.ensemble_summary(chosen.estimator, held_out)
         text = printing.ensemble_text(summary)
     elif chosen.names_a_rule:
-        rule = chosen.rule()
+        rule = chosen.rule
         if held_out:
             [rule] = chosen.menu.tested([rule], *held_out)
         summary, text = rule.summary(), printing.rule_text(rule)
