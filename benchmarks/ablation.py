@@ -7,13 +7,13 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmarks.common import header, load, row
 from evohull import HullClassifier
 from evohull.baselines.libraries import fit_cart
+from evohull.fitting import menu_fitter
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.rates import points_of
 from evohull.roc.scores import hull_thresholds, rates_at
 from evohull.study.known import KNOWN
 from evohull.table.encoding import Encoder
 from evohull.table.table import Table
-from evohull.teaching import school
 
 SMALL = [name for name, known in KNOWN.items() if known.table_3 and known.class_counts[0] < 1000]
 
@@ -49,17 +49,17 @@ def compare(X, y, X_test, y_test):
 
 def fit_and_keep_lessons(X, y):
     """The control must see the very rows and labels that the rules were taught from."""
-    teach, kept = school.teach, []
+    teach, kept = menu_fitter.teach, []
 
     def teach_and_keep(sample, *others):
         kept.extend([sample, teach(sample, *others)])
         return kept[-1]
 
-    school.teach = teach_and_keep
+    menu_fitter.teach = teach_and_keep
     try:
         return HullClassifier().fit(X, y), *kept
     finally:
-        school.teach = teach
+        menu_fitter.teach = teach
 
 
 def taught_cart(sample, lessons, test, is_positive):
@@ -67,7 +67,7 @@ def taught_cart(sample, lessons, test, is_positive):
     donors, weights = (
         np.concatenate(part, axis=-1) for part in zip(*(t.rows for t in lessons), strict=True)
     )
-    chances = np.concatenate([lesson.chances for lesson in lessons])
+    chances = np.concatenate([packed.chances for packed in lessons])
     x = np.take_along_axis(encoder.encode(sample.table), donors[encoder.sources].T, axis=0)
     tree = DecisionTreeRegressor(max_leaf_nodes=17, random_state=0).fit(x, chances, weights)
     scores = tree.predict(x)

@@ -6,8 +6,8 @@ import numpy as np
 from benchmarks.common import header, load, row, timed
 from benchmarks.engine import SETS
 from evohull import CHMOGPClassifier
-from evohull.search.layout import Layout
-from evohull.search.vectors import count_ones
+from evohull.search.core.layout import Layout
+from evohull.search.core.vectors import count_ones
 from evohull.table.sample import Sample
 from evohull.table.table import Table
 

@@ -5,7 +5,7 @@ from scipy.stats import gmean
 from benchmarks.common import header, load, row, timed
 from evohull import CHMOGPClassifier
 from evohull.rules.evaluate import Evaluator
-from evohull.search.algorithms import ALGORITHMS
+from evohull.search.paper.algorithms import ALGORITHMS
 from evohull.study.known import KNOWN
 from evohull.table.table import Table
 

@@ -9,7 +9,7 @@ from sklearn.neural_network import MLPClassifier
 from benchmarks.common import header, in_process, load, row, timed
 from evohull import MOGAECClassifier
 from evohull.ensemble import network
-from evohull.ensemble.examiner import Examiner
+from evohull.ensemble.member_scorer import MemberScorer
 
 SETS = ["iris", "heart-cleveland", "ionosphere", "pima", "tic-tac-toe"]
 LARGE_FIT = """
@@ -26,8 +26,8 @@ def run(folder):
     for member, generations in (("knn", 300), ("mlp", 60)):
         for name in SETS:
             model = MOGAECClassifier(member, n_generations=generations)
-            seconds, examiner, genomes = fit_and_sample(model, *load(name, folder))
-            theirs = len(genomes) / timed(rerun, member, examiner, genomes)[0]
+            seconds, scorer, genomes = fit_and_sample(model, *load(name, folder))
+            theirs = len(genomes) / timed(rerun, member, scorer, genomes)[0]
             ours = model.n_evaluations_ / seconds
             row(
                 f"{member}, {name}",
@@ -41,24 +41,24 @@ def run(folder):
 
 
 def fit_and_sample(model, X, y):
-    answers, examiners, genomes = Examiner.answers, [], []
+    answers, scorers, genomes = MemberScorer.answers, [], []
 
-    def answer_and_keep(examiner, batch):
-        examiners.append(examiner)
+    def answer_and_keep(scorer, batch):
+        scorers.append(scorer)
         if len(batch.ks):
             place = len(genomes) * 37 % len(batch.ks)
             genomes.append((batch.subsets[place].copy(), batch.ks[place]))
-        return answers(examiner, batch)
+        return answers(scorer, batch)
 
-    Examiner.answers = answer_and_keep
+    MemberScorer.answers = answer_and_keep
     try:
-        return timed(model.fit, X, y)[0], examiners[0], genomes
+        return timed(model.fit, X, y)[0], scorers[0], genomes
     finally:
-        Examiner.answers = answers
+        MemberScorer.answers = answers
 
 
-def rerun(member, examiner, genomes):
-    features, classes = examiner.store
+def rerun(member, scorer, genomes):
+    features, classes = scorer.store
     for subset, k in genomes:
         peer = KNeighborsClassifier(min(k, np.count_nonzero(subset)), metric="manhattan")
         if member == "mlp":
@@ -70,4 +70,4 @@ def rerun(member, examiner, genomes):
             peer = MLPClassifier(
                 (network.HIDDEN,), learning_rate_init=network.LEARNING_RATE, **steps
             )
-        peer.fit(features[subset], classes[subset]).predict(examiner._questions)
+        peer.fit(features[subset], classes[subset]).predict(scorer._questions)

@@ -2,7 +2,7 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import header, row, timed
-from evohull.search.algorithms import ALGORITHMS
+from evohull.search.paper.algorithms import ALGORITHMS
 from evohull.study import Study, run_study
 
 

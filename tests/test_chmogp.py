@@ -12,9 +12,10 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from evohull import CHMOGPClassifier, EvohullError
-from evohull.search import evolution, trees
-from evohull.search.algorithms import ALGORITHMS, SCHEMES
+from evohull.search.core import trees
 from evohull.search.indicators import INDICATORS
+from evohull.search.paper import evolution
+from evohull.search.paper.algorithms import ALGORITHMS, SCHEMES
 from evohull.search.selection import SORTS
 
 X, Y = payments(500, noise=0.1)

@@ -12,9 +12,9 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from evohull import EvohullError, HullClassifier, Rule, ScoreHull
+from evohull.fitting.folds import split
 from evohull.rules.conditions import AtLeast
-from evohull.search.lesson import Island
-from evohull.teaching.folds import split
+from evohull.search.guided.island import Island
 
 
 def quick(**options):

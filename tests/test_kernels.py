@@ -11,19 +11,21 @@ from sklearn.neural_network import MLPClassifier
 from evohull import Rule
 from evohull.ensemble import neighbours, network
 from evohull.ensemble.level_two import steady_accuracy
+from evohull.fitting.aims import plan_aims
 from evohull.rules.conditions import count_tests
-from evohull.search import trees
-from evohull.search.binning import bin_sample
-from evohull.search.catalogue import Catalogue
-from evohull.search.decoding import decode
-from evohull.search.encoding import encode
-from evohull.search.lesson import Island, Lesson, Syllabus
-from evohull.search.random import new_state
-from evohull.search.shelf import losses_of
-from evohull.search.thresholds import roundest
+from evohull.runtime.random import new_state
+from evohull.search.core import trees
+from evohull.search.core.binning import bin_sample
+from evohull.search.core.catalogue import Catalogue
+from evohull.search.core.decoding import decode
+from evohull.search.core.encoding import encode
+from evohull.search.core.packed_rows import PackedRows
+from evohull.search.core.thresholds import roundest
+from evohull.search.guided import pruning
+from evohull.search.guided.archive import losses_of
+from evohull.search.guided.island import Island, SearchSpace
 from evohull.table.sample import Sample
 from evohull.table.table import Table
-from evohull.teaching.aims import plan_aims
 
 seeds = st.integers(0, 2**31)
 
@@ -33,7 +35,7 @@ def prepared(n_rows, weights=None):
     sample = Sample.of(Table.of(X), y == "fraud", np.ones(n_rows) if weights is None else weights)
     bins, codes = bin_sample(sample, 16)
     catalogue = Catalogue(bins, 4)
-    return sample, catalogue, Lesson(catalogue, codes, sample.is_positive * 1.0, sample.weights)
+    return sample, catalogue, PackedRows(catalogue, codes, sample.is_positive * 1.0, sample.weights)
 
 
 def random_tree(rng, n_tests):
@@ -53,13 +55,13 @@ def random_tree(rng, n_tests):
 @pytest.mark.parametrize("n_rows", [5, 700, 9000])
 def test_the_machine_counts_what_the_rule_predicts(n_rows):
     rng = np.random.default_rng(n_rows)
-    sample, catalogue, lesson = prepared(n_rows, rng.integers(1, 9, n_rows).astype(float))
+    sample, catalogue, packed = prepared(n_rows, rng.integers(1, 9, n_rows).astype(float))
     for _ in range(60):
         tree = random_tree(rng, len(catalogue))
         flags = Rule(decode(tree, catalogue)).flags(sample.table)
-        assert (lesson.flags(tree[None])[0] == flags).all()
+        assert (packed.flags(tree[None])[0] == flags).all()
         expected = np.bincount(sample.is_positive, sample.class_shares * flags, 2)
-        assert lesson.rates(tree[None])[0] == pytest.approx(expected)
+        assert packed.rates(tree[None])[0] == pytest.approx(expected)
 
 
 def test_soft_labels_and_uneven_weights_are_counted_closely():
@@ -69,49 +71,54 @@ def test_soft_labels_and_uneven_weights_are_counted_closely():
         rng.beta(1 + 3 * sample.is_positive, 3),
         rng.lognormal(size=len(sample.weights)),
     )
-    lesson, tree = Lesson(catalogue, hard.codes, chances, weights), random_tree(rng, len(catalogue))
-    flags = lesson.flags(tree[None])[0]
+    packed, tree = (
+        PackedRows(catalogue, hard.codes, chances, weights),
+        random_tree(rng, len(catalogue)),
+    )
+    flags = packed.flags(tree[None])[0]
     expected = [np.average(flags, weights=weights * share) for share in (1 - chances, chances)]
-    assert lesson.rates(tree[None])[0] == pytest.approx(expected, abs=0.01)
+    assert packed.rates(tree[None])[0] == pytest.approx(expected, abs=0.01)
 
 
 def test_the_scan_finds_each_aims_best_single_test():
-    _, catalogue, lesson = prepared(600)
+    _, catalogue, packed = prepared(600)
     aims, draws = plan_aims(0.3, None, None)
-    syllabus = Syllabus(
+    space = SearchSpace(
         catalogue, np.ones(len(catalogue), bool), trees.Limits(1, 4), aims, draws, True
     )
-    island = Island(syllabus, lesson, 0, 0)
+    island = Island(space, packed, 0, 0)
     island.breed(6000)
     every = np.array([[trees.make(trees.TEST, 0, test)] for test in range(2, len(catalogue))])
-    assert island.shelf.losses[1] == pytest.approx(losses_of(aims, lesson.rates(every)).min(axis=1))
+    assert island.archive.losses[1] == pytest.approx(
+        losses_of(aims, packed.rates(every)).min(axis=1)
+    )
 
 
 @pytest.mark.parametrize("most", [2, 7, 60])
 def test_bred_trees_are_well_formed_and_shelved_at_their_true_loss(most):
-    _, catalogue, lesson = prepared(600)
+    _, catalogue, packed = prepared(600)
     aims, draws = plan_aims(0.3, None, None)
     allowed = np.ones(len(catalogue), bool)
     island = Island(
-        Syllabus(catalogue, allowed, trees.Limits(most, 4), aims, draws, True), lesson, 1, 0
+        SearchSpace(catalogue, allowed, trees.Limits(most, 4), aims, draws, True), packed, 1, 0
     )
     island.breed(15_000)
-    for size, aim in np.argwhere(np.isfinite(island.shelf.losses)):
-        tree = island.shelf.trees[size, aim]
+    for size, aim in np.argwhere(np.isfinite(island.archive.losses)):
+        tree = island.archive.trees[size, aim]
         settled = tree.copy()
         assert trees.settle(settled, trees.length_of(tree[0])) <= 4
         assert (settled == tree).all()
         assert count_tests(decode(tree, catalogue)) <= size
-        loss = losses_of(aims, lesson.rates(tree[None]))[aim, 0]
-        assert island.shelf.losses[size, aim] == pytest.approx(loss, abs=1e-4 * size)
+        loss = losses_of(aims, packed.rates(tree[None]))[aim, 0]
+        assert island.archive.losses[size, aim] == pytest.approx(loss, abs=1e-4 * size)
 
 
 def test_pruning_drops_dead_and_thinly_supported_parts():
-    sample, catalogue, lesson = prepared(700)
+    sample, catalogue, packed = prepared(700)
 
     def pruned(text, share):
-        tree = encode(Rule.parse(text).condition, catalogue, sample.table, lesson.codes)
-        return Rule(decode(lesson.pruned(tree[None], share)[0], catalogue))
+        tree = encode(Rule.parse(text).condition, catalogue, sample.table, packed.codes)
+        return Rule(decode(pruning.pruned(tree[None], packed, share)[0], catalogue))
 
     thin = "is_new = TRUE OR (country = 'NO' AND postcode = '90210' AND age IS MISSING)"
     assert pruned("country = 'NO' AND country != 'DE'", 0) == Rule.parse("country = 'NO'")

@@ -43,18 +43,18 @@ def test_two_first_runs_share_a_cache_that_a_helpers_change_invalidates(copied, 
 
 
 def test_a_change_to_any_kernel_file_moves_the_cache(copied, tmp_path, monkeypatch):
-    from evohull.search import compiling
+    from evohull.runtime import compiling
 
     monkeypatch.setattr(compiling, "_PACKAGE", tmp_path / "evohull")
     folder_of = compiling._cache_folder.__wrapped__
     files = [
         f
         for f in (tmp_path / "evohull").rglob("*.py")
-        if "search.compiling import" in f.read_text()
+        if "runtime.compiling import" in f.read_text()
     ]
     assert len(files) > 15
     for file in files:
-        callers = {file.parent.name, "ensemble"}
+        callers = {file.relative_to(tmp_path / "evohull").parts[0], "ensemble"}
         before = set(map(folder_of, callers))
         file.write_text(file.read_text() + "\n")
         assert not before & set(map(folder_of, callers))

@@ -12,10 +12,10 @@ from evohull.baselines.scorer import Scorer
 from evohull.roc.hull import hull
 from evohull.rules.conditions import Condition, all_of, count_tests
 from evohull.rules.evaluate import Evaluator
-from evohull.search.binning import bin_sample
-from evohull.search.bitrows import BitRows
-from evohull.search.catalogue import ALWAYS, Catalogue
-from evohull.search.layout import Layout
+from evohull.search.core.binning import bin_sample
+from evohull.search.core.bitrows import BitRows
+from evohull.search.core.catalogue import ALWAYS, Catalogue
+from evohull.search.core.layout import Layout
 from evohull.table.sample import Sample
 from evohull.table.table import Table
 

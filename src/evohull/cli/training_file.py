@@ -13,11 +13,11 @@ from evohull.cli.options import Reading, Roles
 from evohull.cli.output import note
 from evohull.errors import EvohullError, listing
 from evohull.estimators.schema import Origin
+from evohull.fitting.folds import ranks_of
 from evohull.table.column import Column, Kind
 from evohull.table.files.data_file import DataFile
 from evohull.table.labels import Label
 from evohull.table.table import Table
-from evohull.teaching.folds import ranks_of
 
 _ID_NAME = re.compile(r"(?i:(^|[\W_])(id|uuid|guid|key)$|^(index|row|unnamed: 0)$)|[a-z]I[Dd]$")
 _FEW_VALUES = 20

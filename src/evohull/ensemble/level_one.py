@@ -6,11 +6,11 @@ import numpy as np
 
 from evohull.arrays import Floats, Ints
 from evohull.ensemble import nsga
-from evohull.ensemble.examiner import Examiner
 from evohull.ensemble.genomes import Genomes
 from evohull.ensemble.level_two import steady_accuracy
+from evohull.ensemble.member_scorer import MemberScorer
 from evohull.ensemble.neighbours import Classes
-from evohull.search.compiling import kernel
+from evohull.runtime.compiling import kernel
 
 # Error on one class alone is zero for a member that stores one row of it, so the total counts too.
 _TOTAL_ERROR_WEIGHT = 2
@@ -52,17 +52,17 @@ class Members(NamedTuple):
 class LevelOne:
     def __init__(
         self,
-        examiner: Examiner,
+        scorer: MemberScorer,
         founders: Genomes,
         by_class: bool,
         rates: tuple[float, float],
         rng: np.random.Generator,
     ) -> None:
-        self._examiner, self._rates, self._rng = examiner, rates, rng
-        self._copies = list(range(examiner.n_classes)) if by_class else [None]
-        self._class_sizes = np.bincount(examiner.fitness_truth, minlength=examiner.n_classes)
+        self._scorer, self._rates, self._rng = scorer, rates, rng
+        self._copies = list(range(scorer.n_classes)) if by_class else [None]
+        self._class_sizes = np.bincount(scorer.fitness_truth, minlength=scorer.n_classes)
         self.n_evaluations, self.n_recalled = len(founders.ks), 0
-        self.members = self._examine(founders)
+        self.members = self._score(founders)
         self.history: list[dict[str, Floats | float]] = []
         self._record()
         self.best, self.best_generation, self._best_accuracy = self.members, 0, -np.inf
@@ -73,9 +73,9 @@ class LevelOne:
 
         A long search fits the fitness rows ever more closely, and often does worse on others.
         """
-        start = len(self._examiner.fitness_truth)
+        start = len(self._scorer.fitness_truth)
         voters = np.argsort(self.members.errors, kind="stable")[:_VALIDATED_VOTERS]
-        answers, truth = self.members.answers[voters, start:], self._examiner.truth[start:]
+        answers, truth = self.members.answers[voters, start:], self._scorer.truth[start:]
         accuracy = steady_accuracy(answers, truth) if len(truth) else len(self.history)
         if accuracy > self._best_accuracy:
             self.best, self._best_accuracy = self.members, accuracy
@@ -114,11 +114,11 @@ class LevelOne:
         known = np.union1d(np.arange(size), originals)
         self.n_evaluations += len(children.ks)
         self.n_recalled += len(keys) - len(known)
-        new = self._examine(children.take(known[size:] - size))
+        new = self._score(children.take(known[size:] - size))
         return self.members.followed_by(new).take(np.searchsorted(known, originals))
 
-    def _examine(self, genomes: Genomes) -> Members:
-        answers, truth = self._examiner.answers(genomes), self._examiner.fitness_truth
+    def _score(self, genomes: Genomes) -> Members:
+        answers, truth = self._scorer.answers(genomes), self._scorer.fitness_truth
         mistakes = np.zeros((len(answers), len(self._class_sizes)))
         _count_mistakes(mistakes, answers, truth)
         class_errors = mistakes / np.maximum(self._class_sizes, 1)
@@ -130,7 +130,7 @@ class LevelOne:
         n_classes, n_members = len(self._class_sizes), len(members.errors)
         # A member is sensitive to the class on which it is furthest ahead of the population.
         leads = (members.class_errors - members.class_errors.mean(axis=0)).argmin(axis=1)
-        truth = self._examiner.fitness_truth
+        truth = self._scorer.fitness_truth
         n_right = (members.answers[:, : len(truth)] == truth).sum(axis=0, dtype=np.int32)
         self.history.append(
             {

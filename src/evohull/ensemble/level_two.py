@@ -15,7 +15,7 @@ from evohull.arrays import Flags, Floats, Ints
 from evohull.ensemble import nsga
 from evohull.ensemble.genomes import cross, never_empty
 from evohull.ensemble.neighbours import Classes
-from evohull.search.compiling import kernel
+from evohull.runtime.compiling import kernel
 
 MAX_MEMBERS = 255  # votes are counted in bytes
 

@@ -11,7 +11,7 @@ from numba import types
 from numpy.typing import NDArray
 
 from evohull.arrays import Flags, Floats, Ints
-from evohull.search.compiling import helper, inline, instruction, kernel
+from evohull.runtime.compiling import helper, inline, instruction, kernel
 
 Features = NDArray[np.float32]
 Classes = NDArray[np.int16]

@@ -11,8 +11,8 @@ import numpy as np
 
 from evohull.arrays import Flags, Ints, Words
 from evohull.ensemble.neighbours import Classes, Features, Store
-from evohull.search.compiling import helper, inline, kernel
-from evohull.search.random import below, uniform
+from evohull.runtime.compiling import helper, inline, kernel
+from evohull.runtime.random import below, uniform
 
 HIDDEN = 16
 EPOCHS = 12

@@ -19,13 +19,13 @@ from evohull.rules.evaluate import measure
 from evohull.rules.menu import Menu, Score, outcomes_of
 from evohull.rules.rule import Rule
 from evohull.rules.simplify import simplify
-from evohull.search.algorithms import ALGORITHMS, SCHEMES, Parts, SelectionFunction
-from evohull.search.decoding import decode
-from evohull.search.evolution import Evolution, Settings, Stage
+from evohull.runtime.deadline import Deadline
+from evohull.search.core.decoding import decode
+from evohull.search.core.trees import MAX_DEPTH, MAX_NODES, Limits
 from evohull.search.indicators import INDICATORS
-from evohull.search.pacing import Pace
+from evohull.search.paper.algorithms import ALGORITHMS, SCHEMES, Parts, SelectionFunction
+from evohull.search.paper.evolution import Evolution, Settings, Stage
 from evohull.search.selection import SORTS
-from evohull.search.trees import MAX_DEPTH, MAX_NODES, Limits
 from evohull.table.labels import Label, Labels
 from evohull.table.sample import Sample
 
@@ -133,12 +133,12 @@ class CHMOGPClassifier(RuleClassifier):
 
     def fit(self, X: TableLike, y: Any, sample_weight: Any = None) -> Self:
         self._validate_params()
-        with Pace(self.max_time, self.verbose) as pace:
+        with Deadline(self.max_time, self.verbose) as deadline:
             sample = self._training_sample(X, y, sample_weight)
             evolution = self._evolution_for(sample)
             budget = int(self.max_evaluations)
             stops = sorted({budget, *(min(int(stop), budget) for stop in self.checkpoints)})
-            evolution.run(sample, stops, pace)
+            evolution.run(sample, stops, deadline)
         self._evolution = evolution
         self.n_evaluations_ = evolution.n_evaluations
         self.n_recalled_ = evolution.n_recalled

@@ -13,22 +13,22 @@ from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 from evohull.arrays import TableLike
 from evohull.errors import EvohullError
 from evohull.estimators.base import JOBS, RUN_CONSTRAINTS
-from evohull.estimators.own_teacher import OwnTeacher
 from evohull.estimators.rule_classifier import RuleClassifier
+from evohull.fitting.folds import Fold, ranks_of, split
+from evohull.fitting.menu_fitter import MenuFitter, Plan, studied_part
+from evohull.fitting.shortlist import Shortlist, shortlist
+from evohull.fitting.teacher.own_model import OwnTeacher
 from evohull.limits import MAX_TESTS
 from evohull.roc.rates import Source
 from evohull.rules.conditions import Condition
 from evohull.rules.evaluate import measure
 from evohull.rules.menu import Menu, Score, outcomes_of
 from evohull.rules.rule import Rule, flagging
-from evohull.search.pacing import Pace
-from evohull.search.workers import Workers
+from evohull.runtime.deadline import Deadline
+from evohull.runtime.workers import Workers
 from evohull.table.column import Kind
 from evohull.table.labels import Label
 from evohull.table.sample import Sample
-from evohull.teaching.folds import Fold, ranks_of, split
-from evohull.teaching.school import Plan, School, studied_part
-from evohull.teaching.shortlist import Shortlist, shortlist
 
 _SHARE = Interval(Real, 0, 1, closed="neither")
 
@@ -125,18 +125,18 @@ class HullClassifier(RuleClassifier):
         in order. The internal splits then keep groups whole, or test only on later rows.
         """
         self._validate_params()
-        with Pace(self.max_time, self.verbose) as pace, Workers(self.n_jobs) as workers:
+        with Deadline(self.max_time, self.verbose) as deadline, Workers(self.n_jobs) as workers:
             sample = self._training_sample(X, y, sample_weight, merge_all=False)
             plan = self._plan(X, sample)
             studied = studied_part(sample, plan.seed)
             folds = _folds(studied, len(np.asarray(y)), groups, times, plan.seed)
-            school = School(studied, folds, plan, workers, pace)
+            fitter = MenuFitter(studied, folds, plan, workers, deadline)
             found = Shortlist([], np.empty((0, 2)), Score(float(logit(sample.prevalence)), ()))
             self.taught_ = False
-            if school.syllabus.allowed[2:].any():
-                course = school.best_course()
-                found = shortlist(school, course, self._least_share(sample))
-                self.taught_ = course.is_taught
+            if fitter.space.allowed[2:].any():
+                run = fitter.best_run()
+                found = shortlist(fitter, run, self._least_share(sample))
+                self.taught_ = run.is_taught
             self.menu_ = self._menu(sample, found, plan.starts, studied if folds else None)
         return self
 

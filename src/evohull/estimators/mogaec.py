@@ -7,10 +7,10 @@ import numpy as np
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from evohull.arrays import TableLike
-from evohull.ensemble.examiner import Examiner
 from evohull.ensemble.genomes import FOREIGN, KNN, MLP, Genomes
 from evohull.ensemble.level_one import LevelOne
 from evohull.ensemble.level_two import FrontPoint
+from evohull.ensemble.member_scorer import MemberScorer
 from evohull.ensemble.members import without_spare_rows
 from evohull.ensemble.neighbours import Classes
 from evohull.ensemble.relevance import weighed_by_relevance
@@ -21,8 +21,8 @@ from evohull.estimators.schema import EnsembleRecord, ModelFile
 from evohull.estimators.voting import VOTING_CONSTRAINTS, VotingClassifier
 from evohull.limits import MAX_CLASSES, MAX_ENSEMBLE_ROWS
 from evohull.rules.menu import Menu
-from evohull.search.pacing import Pace
-from evohull.search.workers import Workers
+from evohull.runtime.deadline import Deadline
+from evohull.runtime.workers import Workers
 from evohull.table.encoding import Encoder
 
 _KINDS = {"knn": [KNN], "mlp": [MLP], "mixed": [KNN, MLP]}
@@ -107,7 +107,7 @@ class MOGAECClassifier(VotingClassifier):
 
     def fit(self, X: TableLike, y: Any) -> Self:
         self._validate_params()
-        with Pace(self.max_time, self.verbose) as pace, Workers(self.n_jobs) as workers:
+        with Deadline(self.max_time, self.verbose) as deadline, Workers(self.n_jobs) as workers:
             table, labels = self._training_data(X, y)
             _check_shape(table.n_rows, len(labels.classes))
             rng = np.random.default_rng(self._seed())
@@ -116,16 +116,16 @@ class MOGAECClassifier(VotingClassifier):
                 self.encoder_ = weighed_by_relevance(self.encoder_, table, labels.codes, rng)
             kinds = _KINDS[self.member] if isinstance(self.member, str) else [FOREIGN]
             features, classes = self.encoder_.encode(table), labels.codes.astype(np.int16)
-            examiner = Examiner(
+            scorer = MemberScorer(
                 features, classes, kinds, self.member, self.validation_share, workers, rng
             )
-            founders = Genomes.random(self.population_size, len(examiner.store.classes), kinds, rng)
-            search = LevelOne(examiner, founders, self.strategy == "mogaec", self._rates, rng)
-            pace.run("Evolving members", search.advance, 0, self.n_generations, _LEVEL_ONE_TIME)
+            founders = Genomes.random(self.population_size, len(scorer.store.classes), kinds, rng)
+            search = LevelOne(scorer, founders, self.strategy == "mogaec", self._rates, rng)
+            deadline.run("Evolving members", search.advance, 0, self.n_generations, _LEVEL_ONE_TIME)
             search.validate()
-            front = self._select(search.best.answers, examiner.truth, rng, pace)
+            front = self._select(search.best.answers, scorer.truth, rng, deadline)
             used = {place for point in front for place in point.members}
-            self._keep(front, {i: examiner.member(search.best.genomes, i) for i in used})
+            self._keep(front, {i: scorer.member(search.best.genomes, i) for i in used})
         self.n_evaluations_, self.best_generation_ = search.n_evaluations, search.best_generation
         self.n_recalled_ = search.n_recalled
         self.history_ = {

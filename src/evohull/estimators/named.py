@@ -4,7 +4,7 @@ from typing import Any
 
 import evohull
 from evohull.errors import EvohullError, suggestion
-from evohull.search.algorithms import ALGORITHMS
+from evohull.search.paper.algorithms import ALGORITHMS
 
 STRATEGIES = ("mogaec", "pope-gp")
 NAMES = ("hull", *ALGORITHMS, *STRATEGIES)

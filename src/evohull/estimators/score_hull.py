@@ -13,7 +13,7 @@ from evohull.roc.rates import Source
 from evohull.roc.scores import chances_from, curve
 from evohull.rules.conditions import Compare, Condition
 from evohull.rules.menu import Menu, Score, outcomes_of
-from evohull.search.thresholds import roundest
+from evohull.search.core.thresholds import roundest
 from evohull.table.column import Column, Kind
 from evohull.table.labels import Label, Labels, row_weights
 from evohull.table.sample import Sample

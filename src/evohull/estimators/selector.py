@@ -14,7 +14,7 @@ from evohull.ensemble.neighbours import Classes
 from evohull.errors import EvohullError, listing
 from evohull.estimators.ensemble_record import USE_SKOPS
 from evohull.estimators.voting import VOTING_CONSTRAINTS, VotingClassifier
-from evohull.search.pacing import Pace
+from evohull.runtime.deadline import Deadline
 
 _FORESTS = (BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier)
 
@@ -74,7 +74,7 @@ class EnsembleSelector(VotingClassifier):
 
     def fit(self, X: TableLike, y: Any) -> Self:
         self._validate_params()
-        with Pace(self.max_time, self.verbose) as pace:
+        with Deadline(self.max_time, self.verbose) as deadline:
             _, labels = self._training_data(X, y)
             members = self._candidates(labels.classes)
             known = (getattr(member, "classes_", labels.classes) for member in members)
@@ -82,7 +82,7 @@ class EnsembleSelector(VotingClassifier):
             truth = self._numbered(labels.classes)[labels.codes]
             answers = np.array([self._numbered(member.predict(X)) for member in members])
             rng = np.random.default_rng(self._seed())
-            self._keep(self._select(answers, truth, rng, pace), members)
+            self._keep(self._select(answers, truth, rng, deadline), members)
         return self
 
     def choose(self, *, max_members: int) -> Self:

@@ -13,7 +13,7 @@ from evohull.ensemble.level_two import MAX_MEMBERS, FrontPoint, LevelTwo, vote
 from evohull.ensemble.neighbours import Classes
 from evohull.errors import EvohullError
 from evohull.estimators.base import RATE, RUN_CONSTRAINTS, TableClassifier
-from evohull.search.pacing import Pace
+from evohull.runtime.deadline import Deadline
 
 VOTING_CONSTRAINTS: dict[str, Any] = {
     "max_members": [Interval(Integral, 1, MAX_MEMBERS, closed="both")],
@@ -68,10 +68,10 @@ class VotingClassifier(TableClassifier):
         return self.crossover_rate, self.mutation_rate
 
     def _select(
-        self, answers: Classes, truth: Classes, rng: np.random.Generator, pace: Pace
+        self, answers: Classes, truth: Classes, rng: np.random.Generator, deadline: Deadline
     ) -> list[FrontPoint]:
         search = LevelTwo(answers, truth, self.population_size, self.max_members, self._rates, rng)
-        pace.run("Selecting members", search.advance, 0, self.n_generations)
+        deadline.run("Selecting members", search.advance, 0, self.n_generations)
         return search.front()
 
     def _keep(self, front: list[FrontPoint], members: Any) -> None:

@@ -6,7 +6,7 @@ A level is a chain of points along which the first objective rises and the secon
 import numpy as np
 
 from evohull.arrays import Floats
-from evohull.search.compiling import inline
+from evohull.runtime.compiling import inline
 
 AREA, HYPERVOLUME, CROWDING = range(3)
 INDICATORS = {"area": AREA, "hypervolume": HYPERVOLUME, "crowding": CROWDING}

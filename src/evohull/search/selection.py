@@ -14,7 +14,8 @@ from numpy.typing import ArrayLike, NDArray
 
 from evohull.arrays import Floats, Ints, Words
 from evohull.errors import EvohullError, suggestion
-from evohull.search.compiling import helper, inline, kernel
+from evohull.runtime.compiling import helper, inline, kernel
+from evohull.runtime.random import below, new_state
 from evohull.search.indicators import (
     CROWDING,
     HYPERVOLUME,
@@ -23,7 +24,6 @@ from evohull.search.indicators import (
     contribution,
     turn,
 )
-from evohull.search.random import below, new_state
 
 # Each sort: (levels are convex hulls rather than Pareto fronts, copies of a point rank last).
 SORTS = {

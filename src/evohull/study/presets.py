@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from evohull.errors import EvohullError
-from evohull.search.algorithms import ALGORITHMS
+from evohull.search.paper.algorithms import ALGORITHMS
 from evohull.study.known import KNOWN
 from evohull.study.plan import Method, Study
 

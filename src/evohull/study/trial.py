@@ -23,9 +23,9 @@ from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.hull import curve_area, hull, hull_area
 from evohull.roc.scores import curve, hull_thresholds, rates_at
-from evohull.search.pacing import InterruptedWarning
-from evohull.search.seeding import seeded
-from evohull.search.workers import Workers
+from evohull.runtime.deadline import InterruptedWarning
+from evohull.runtime.seeding import seeded
+from evohull.runtime.workers import Workers
 from evohull.study.datasets import Dataset
 from evohull.study.plan import BASELINES
 from evohull.table.encoding import Encoder

@@ -1,0 +1,1 @@
+"""A stronger model that labels synthetic rows, so that rules overfit less."""

@@ -1,0 +1,1 @@
+"""Compiling, threads, random numbers and time limits: what every search runs on."""

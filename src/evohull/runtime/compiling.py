@@ -1,0 +1,105 @@
+"""How kernels are compiled and cached.
+
+Numba's own cache looks only at the file of the function that it caches, so it would keep running
+old code after a helper in another file changed. Ours is keyed on every file that holds kernels.
+"""
+
+import hashlib
+import sys
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+from llvmlite.binding import get_host_cpu_name
+from numba.core import caching
+from numba.extending import intrinsic, register_jitable
+from platformdirs import user_cache_path
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+_PACKAGE = Path(__file__).parent.parent
+# Without Numba's runtime there is no reference counting on array arguments, and no allocation.
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """An entry point from Python. It releases the GIL, and works in buffers that it is given."""
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher._cache = _Cache(function)
+    return cast(Function, dispatcher)
+
+
+def helper(function: Function) -> Function:
+    """A function for kernels to call. Called from Python, it runs as plain Python."""
+    return cast(Function, register_jitable(**_OPTIONS)(function))
+
+
+def inline(function: Function) -> Function:
+    """A helper that is small or hot enough to be copied into its callers."""
+    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+
+
+def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
+    """A function for kernels that is written in LLVM's own terms."""
+    return cast(Callable[..., Any], intrinsic(definition))
+
+
+@cache
+def _cache_folder(subpackage: str) -> Path:
+    """Kernels call helpers from their own subpackage, from this one and from `search`."""
+    # Each kind of machine gets its own folder, so that those sharing a home cannot mix their code.
+    machine = numba.config.CPU_NAME or get_host_cpu_name(), numba.config.BOUNDSCHECK
+    digest = hashlib.sha256(f"{numba.__version__} {machine}".encode())
+    for folder in sorted({subpackage, "runtime", "search"}):
+        for source in sorted((_PACKAGE / folder).rglob("*.py")):
+            digest.update(source.read_bytes())
+    return Path(numba.config.CACHE_DIR or user_cache_path("evohull")) / digest.hexdigest()[:16]
+
+
+@cache
+def _announce() -> None:
+    print("evohull: compiling the search for this machine, once...", file=sys.stderr)
+
+
+class _Locator(caching._CacheLocator):  # type: ignore[misc]
+    def __init__(self, module: str) -> None:
+        self._py_file = module
+        self._folder = _cache_folder(module.split(".")[1])
+
+    @classmethod
+    def from_function(cls, function: Callable[..., Any], _path: str) -> "_Locator":
+        return cls(function.__module__)
+
+    def get_cache_path(self) -> str:
+        return str(self._folder)
+
+    def get_source_stamp(self) -> str:
+        return self._folder.name
+
+    def get_disambiguator(self) -> str:
+        return self._py_file
+
+
+class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
+    _locator_classes = (_Locator,)
+
+
+class _Cache(caching.FunctionCache):  # type: ignore[misc]
+    """A cache that cannot be read or written costs a compilation, never a failure."""
+
+    _impl_class = _Files
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = None
+        with suppress(OSError):
+            compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        with suppress(OSError):
+            super().save_overload(signature, compiled)

@@ -1,0 +1,119 @@
+"""Every test that the search may use, by number.
+
+Tests come in pairs: number 2i is true on a run of one column's bins, perhaps with its missing
+values, and 2i + 1 is its opposite. The first pair is NEVER and ALWAYS.
+"""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from datetime import date
+from typing import NamedTuple
+
+import numpy as np
+
+from evohull.arrays import Flags, Ints
+from evohull.rules.conditions import Among, Compare, Condition, Missing, Test, opposite
+from evohull.search.core.binning import MISSING_BIN, Bins
+from evohull.table.column import Kind
+
+NEVER, ALWAYS = 0, 1
+# What is known of a pair. Its bins are LOW to HIGH - 1. Pairs FIRST to LAST differ from it only
+# in where their run lies, so shifting moves among them.
+COLUMN, LOW, HIGH, WITH_MISSING, FIRST, LAST, IS_THRESHOLD = range(7)
+_FEW_LEVELS = 12
+
+
+class Tests(NamedTuple):
+    pairs: Ints  # a row for each pair
+    starts: Ints  # the pairs of column c are starts[c] to starts[c + 1] - 1
+    columns: Ints  # those that have any test
+
+
+class Catalogue:
+    def __init__(self, bins: list[Bins], max_set_size: int = 1) -> None:
+        self.bins = bins
+        blocks, starts = [np.zeros((1, 7), dtype=np.int64)], [1]
+        for column, column_bins in enumerate(bins):
+            first = starts[-1]
+            for low, high, with_missing, is_threshold in _families(column_bins, max_set_size):
+                block = np.empty((len(low), 7), dtype=np.int64)
+                block[:] = column, 0, 0, with_missing, first, first + len(low) - 1, is_threshold
+                block[:, LOW], block[:, HIGH] = low, high
+                blocks.append(block)
+                first += len(low)
+            starts.append(first)
+        self.tests = Tests(
+            np.concatenate(blocks), np.array(starts), np.flatnonzero(np.diff(starts))
+        )
+        self._conditions: dict[int, Condition] = {NEVER: False, ALWAYS: True}
+
+    def __len__(self) -> int:
+        return 2 * len(self.tests.pairs)
+
+    def condition(self, number: int) -> Condition:
+        """Test `number`. On a column that had no missing values, a missing value fails it."""
+        if number not in self._conditions:
+            pair = self.tests.pairs[number >> 1].tolist()
+            bins = self.bins[pair[COLUMN]]
+            test = _test_of(bins, pair)
+            self._conditions[number] = _worded(opposite(test) if number & 1 else test, bins)
+        return self._conditions[number]
+
+    def pointing(self, directions: Mapping[str, int]) -> Flags:
+        """Which tests are allowed, if a column with a direction has only thresholds that way."""
+        pairs = self.tests.pairs
+        direction = np.array([directions.get(bins.column.name, 0) for bins in self.bins])
+        direction = direction[pairs[:, COLUMN]]
+        is_free = (direction == 0) | (pairs[:, LOW] == pairs[:, HIGH])
+        is_threshold = pairs[:, IS_THRESHOLD] == 1
+        return np.stack([is_free | is_threshold & (direction == way) for way in (1, -1)], 1).ravel()
+
+    def ordered_by_labels(self) -> Flags:
+        """Sets from a column of many levels: a run of those gives away all the rows' labels."""
+        pairs = self.tests.pairs
+        is_many = np.array([len(bins.values) > _FEW_LEVELS for bins in self.bins])
+        return np.repeat(is_many[pairs[:, COLUMN]] & (pairs[:, HIGH] - pairs[:, LOW] > 1), 2)
+
+    def bins_passing(self, column: int) -> Flags:
+        """For each of the column's tests, which of its bins pass."""
+        pairs = self.tests.pairs[self.tests.starts[column] : self.tests.starts[column + 1]]
+        codes = np.arange(self.bins[column].count + 1)
+        passing = (pairs[:, [LOW]] <= codes) & (codes < pairs[:, [HIGH]])
+        passing[:, MISSING_BIN] = pairs[:, WITH_MISSING]
+        return np.stack([passing, ~passing], axis=1).reshape(-1, len(codes))
+
+
+def _families(bins: Bins, max_set_size: int) -> Iterator[tuple[Ints, Ints | int, bool, bool]]:
+    for with_missing in (False, True)[: 1 + bins.has_missing]:
+        if len(bins.cuts):
+            yield np.arange(2, bins.count + 1), bins.count + 1, with_missing, True
+        if bins.column.kind.is_ordered:
+            inner = np.arange(2, len(bins.values))  # the two ends are thresholds already
+            yield inner, inner + 1, with_missing, False
+            continue
+        for size in range(1, min(max_set_size, bins.count // 2) + 1):
+            low = np.arange(1, len(bins.values) - size + 2)
+            yield low, low + size, with_missing, False
+    if bins.has_missing and bins.count:
+        yield np.ones(1, dtype=np.int64), 1, True, False
+
+
+def _test_of(bins: Bins, pair: list[int]) -> Test:
+    column, low, high, with_missing = bins.column, pair[LOW], pair[HIGH], bool(pair[WITH_MISSING])
+    if low == high:
+        return Missing(column.name)
+    if pair[IS_THRESHOLD]:
+        threshold = column.value_of(bins.cuts[low - 2])
+        assert isinstance(threshold, float | date)
+        return Compare(column.name, ">=", threshold, with_missing)
+    values = map(column.value_of, np.sort(bins.values[low - 1 : high - 1]))
+    return Among(column.name, tuple(values), or_missing=with_missing)
+
+
+def _worded(test: Test, bins: Bins) -> Test:
+    """The plainest test that treats the training rows as `test` does."""
+    if isinstance(test, Compare | Among) and not bins.has_missing:
+        test = replace(test, or_missing=False)
+    if isinstance(test, Among) and test.negated and bins.column.kind is Kind.BOOLEAN:
+        return replace(test, values=(not test.values[0],), negated=False)
+    return test

@@ -1,0 +1,35 @@
+"""From a written condition to the nearest tree that the engine can hold."""
+
+import numpy as np
+
+from evohull.arrays import Ints
+from evohull.rules.conditions import AtLeast, Condition, If, Test
+from evohull.rules.evaluate import Evaluator
+from evohull.search.core import trees
+from evohull.search.core.binning import Codes
+from evohull.search.core.catalogue import Catalogue
+from evohull.search.core.trees import IF, TEST, VOTE
+from evohull.table.table import Table
+
+
+def encode(condition: Condition, catalogue: Catalogue, table: Table, codes: Codes) -> Ints:
+    """Each test becomes the catalogue's test of that column that agrees with it on most rows."""
+    evaluator = Evaluator(table)
+
+    def nearest(test: Test) -> int:
+        column = table.names.index(test.column)
+        passing = catalogue.bins_passing(column)
+        agreement = passing @ np.bincount(
+            codes[column], evaluator.holds(test) - 0.5, passing.shape[1]
+        )
+        return int(2 * catalogue.tests.starts[column] + agreement.argmax()) if len(passing) else 0
+
+    def nodes(part: Condition) -> list[int]:
+        if isinstance(part, AtLeast | If):
+            op, k = (VOTE, part.k) if isinstance(part, AtLeast) else (IF, 0)
+            return [trees.make(op, len(part.parts), k), *(n for p in part.parts for n in nodes(p))]
+        return [trees.make(TEST, 0, int(part) if isinstance(part, bool) else nearest(part))]
+
+    tree = np.array(nodes(condition))
+    trees.settle(tree, len(tree))
+    return tree

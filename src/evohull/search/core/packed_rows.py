@@ -1,0 +1,78 @@
+"""Rows packed into bits, on which trees can be measured."""
+
+from functools import cached_property
+
+import numpy as np
+
+from evohull.arrays import Flags, Floats, Ints, Words
+from evohull.runtime.compiling import kernel
+from evohull.search.core.binning import Codes
+from evohull.search.core.bitrows import BitRows
+from evohull.search.core.catalogue import Catalogue
+from evohull.search.core.layout import PADDING, Layout
+from evohull.search.core.machine import Machine
+from evohull.search.core.scoring import weigh_tree
+
+N_WORKERS = 2  # that may search one set of rows at once, each with its own scratch space
+
+
+class PackedRows:
+    """Rows as bits. `chances` are of being positive; if they are all 0 or 1, counts are exact."""
+
+    def __init__(
+        self, catalogue: Catalogue, codes: Codes, chances: Floats, weights: Floats
+    ) -> None:
+        self.codes, self.chances, self.weights = codes, chances, weights
+        is_hard = bool(((chances == 0) | (chances == 1)).all()) and not (weights % 1).any()
+        self.layout = (
+            Layout.of_labels(chances == 1, weights)
+            if is_hard
+            else Layout.of_chances(chances, weights)
+        )
+        self.rows = BitRows.build(catalogue.tests, codes, self.layout, N_WORKERS)
+        self._catalogue = catalogue
+
+    def rates(self, forest: Ints) -> Floats:
+        """Each tree's FPR and TPR."""
+        return self._measure(forest, 0)[0]
+
+    def flags(self, forest: Ints) -> Flags:
+        """For each tree, which rows it flags."""
+        words = self._measure(forest, len(forest))[1].astype("<u8", copy=False)
+        bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little").view(bool)
+        bit_of_row = np.zeros(len(self.chances) + 1, dtype=np.int64)
+        bit_of_row[self.layout.rows] = np.arange(len(self.layout.rows))
+        return bits.take(bit_of_row[:PADDING], axis=1)
+
+    @cached_property
+    def codes_by_bit(self) -> Codes:
+        return np.ascontiguousarray(self.codes.T)[self.layout.rows]
+
+    @cached_property
+    def column_draws(self) -> Ints:
+        """Every column with tests at least once, and those that say more on their own oftener."""
+        columns = self._catalogue.tests.columns
+        positive, negative = self.weights * self.chances, self.weights * (1 - self.chances)
+        lean = positive / max(positive.sum(), 1e-300) - negative / max(negative.sum(), 1e-300)
+        strength = np.array(
+            [np.abs(np.bincount(self.codes[column], lean).cumsum()).max() for column in columns]
+        )
+        shares = strength**2 / max((strength**2).sum(), 1e-300)
+        return np.repeat(columns, 1 + (2 * len(columns) * shares).astype(np.int64))
+
+    def _measure(self, forest: Ints, n_kept: int) -> tuple[Floats, Words]:
+        rates, words = np.empty((len(forest), 2)), np.empty((n_kept, self.rows.n_words), np.uint64)
+        _measure_trees(rates, words, forest, self.rows, Machine.on(self.rows))
+        return rates, words
+
+
+@kernel
+def _measure_trees(
+    rates: Floats, flags: Words, forest: Ints, rows: BitRows, machine: Machine
+) -> None:
+    """Fill in each tree's FPR and TPR and, for as many trees as `flags` has room, its bits."""
+    for member in range(len(forest)):
+        rates[member, 0], rates[member, 1] = weigh_tree(forest[member], machine.kept, rows, machine)
+        if member < len(flags):
+            for word in range(rows.n_words):
+                flags[member, word] = rows.bits[machine.kept + word]

@@ -1,0 +1,1 @@
+"""The search behind `HullClassifier`: small rules, varied with the help of the rows."""

@@ -1,0 +1,54 @@
+"""Dropping the parts of finished trees that decide too few rows."""
+
+import numpy as np
+
+from evohull.arrays import Floats, Ints
+from evohull.runtime.compiling import inline, kernel
+from evohull.search.core import trees
+from evohull.search.core.bitrows import BitRows
+from evohull.search.core.machine import Machine
+from evohull.search.core.packed_rows import PackedRows
+from evohull.search.core.scoring import weigh_tree
+from evohull.search.core.vectors import count_ones
+from evohull.search.guided import edits
+
+
+def pruned(forest: Ints, packed: PackedRows, least_share: float) -> Ints:
+    """The trees, without parts that decide no rows, or less than a share of their weight."""
+    rows, prevalence = packed.rows, packed.weights @ packed.chances / packed.weights.sum()
+    stakes = np.array([1 - prevalence, prevalence]) / rows.totals @ rows.weights
+    forest, least = forest.copy(), max(least_share * (1 - 1e-9), 1e-300)
+    spare = np.zeros(forest.shape[1], dtype=np.int64)
+    _prune(forest, spare, stakes, least, rows, Machine.on(rows))
+    return forest
+
+
+@kernel
+def _prune(
+    forest: Ints, spare: Ints, stakes: Floats, least: float, rows: BitRows, machine: Machine
+) -> None:
+    """Drop every part without which less than `least` of the stakes would be decided otherwise.
+
+    `stakes` holds what one row of each word is worth.
+    """
+    for tree in forest:
+        weigh_tree(tree, machine.kept, rows, machine)
+        attempt = 2
+        while attempt < 2 * trees.length_of(tree[0]):
+            trees.copy_tree(spare, tree)
+            edits.drop(spare, attempt // 2, attempt % 2)
+            weigh_tree(spare, machine.kept + rows.n_words, rows, machine)
+            attempt += 1
+            if _disagreement(stakes, rows, machine) < least:
+                trees.copy_tree(tree, spare)
+                weigh_tree(tree, machine.kept, rows, machine)
+                attempt = 2
+
+
+@inline
+def _disagreement(stakes: Floats, rows: BitRows, machine: Machine) -> float:
+    """Between the machine's two kept rows."""
+    first, second, total = rows.bits[machine.kept :], rows.bits[machine.kept + rows.n_words :], 0.0
+    for word in range(rows.n_words):
+        total += np.int64(count_ones(first[word] ^ second[word])) * stakes[word]
+    return total

@@ -1,0 +1,105 @@
+"""The best test for one place in a tree, from histograms of the rows that the place decides."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from evohull.arrays import Flags, Floats, Ints, Words
+from evohull.runtime.compiling import helper, inline
+from evohull.runtime.random import below
+from evohull.search.core import trees
+from evohull.search.core.binning import MAX_BINS, MISSING_BIN, Codes
+from evohull.search.core.bitrows import BitRows
+from evohull.search.core.catalogue import ALWAYS, HIGH, LOW, NEVER, WITH_MISSING, Tests
+from evohull.search.core.machine import Machine
+from evohull.search.core.scoring import weigh_tree
+from evohull.search.core.vectors import count_ones, lowest_one
+from evohull.search.guided.archive import loss
+
+# FPR + TPR * 1j: one addition updates both rates.
+Gains = NDArray[np.complex128]
+
+
+class Scanner(NamedTuple):
+    codes: Codes  # a row for each bit of the layout
+    allowed: Flags  # by test
+    n_bins: Ints  # by column
+    most_rows: int
+    columns: Ints  # those under scan
+    histograms: Gains
+
+    @classmethod
+    def of(
+        cls, codes: Codes, allowed: Flags, n_bins: Ints, most_rows: int, width: int
+    ) -> "Scanner":
+        histograms = np.zeros((width, MAX_BINS + 6), dtype=np.complex128)
+        return cls(codes, allowed, n_bins, most_rows, np.zeros(width, dtype=np.int64), histograms)
+
+
+@helper
+def fill_best(
+    tree: Ints,
+    at: int,
+    aim: Floats,
+    scanner: Scanner,
+    tests: Tests,
+    rows: BitRows,
+    machine: Machine,
+    random: Words,
+) -> None:
+    """Give the node at `at` the test, among the scanner's columns, that serves `aim` best."""
+    best, least = trees.argument_of(tree[at]), np.inf
+    base = _keep_outcome(tree, at, NEVER, machine.kept, rows, machine)
+    full = _keep_outcome(tree, at, ALWAYS, machine.kept + rows.n_words, rows, machine)
+    _fill_histograms(scanner, rows, machine, random)
+    for slot in range(len(scanner.columns)):
+        column, up_to = scanner.columns[slot], scanner.histograms[slot]
+        for code in range(1, scanner.n_bins[column] + 1):
+            up_to[code] += up_to[code - 1]
+        for pair in range(tests.starts[column], tests.starts[column + 1]):
+            gain = up_to[tests.pairs[pair, HIGH] - 1] - up_to[tests.pairs[pair, LOW] - 1]
+            gain += up_to[MISSING_BIN] if tests.pairs[pair, WITH_MISSING] else 0j
+            for negated in range(2):
+                point = full - gain if negated else base + gain
+                value = loss(aim, point.real, 1 - point.imag)
+                if value < least and scanner.allowed[2 * pair + negated]:
+                    best, least = 2 * pair + negated, value
+    tree[at] = trees.with_argument(tree[at], best)
+
+
+@inline
+def _keep_outcome(
+    tree: Ints, at: int, constant: int, kept: int, rows: BitRows, machine: Machine
+) -> complex:
+    """Keep the rows that the tree flags with `constant` at `at`, and return their rates."""
+    tree[at] = trees.with_argument(tree[at], constant)
+    fpr, tpr = weigh_tree(tree, kept, rows, machine)
+    return complex(fpr, tpr)
+
+
+@inline
+def _fill_histograms(scanner: Scanner, rows: BitRows, machine: Machine, random: Words) -> None:
+    """Sum, by bin, what each deciding row adds to the rates if it passes. Many are sampled."""
+    without, with_test = rows.bits[machine.kept :], rows.bits[machine.kept + rows.n_words :]
+    n_deciding = 0
+    for word in range(rows.n_words):
+        n_deciding += int(np.int64(count_ones(without[word] ^ with_test[word])))
+    for slot in range(len(scanner.columns)):
+        for code in range(scanner.n_bins[scanner.columns[slot]] + 1):
+            scanner.histograms[slot, code] = 0
+    stride = 1 + n_deciding // scanner.most_rows
+    scales = stride / rows.totals[0], stride / rows.totals[1]
+    for word in range(below(random, stride), rows.n_words, stride):
+        worth = complex(rows.weights[0, word] * scales[0], rows.weights[1, word] * scales[1])
+        _add_rows(scanner, word, with_test[word] & ~without[word], worth)
+        _add_rows(scanner, word, without[word] & ~with_test[word], -worth)
+
+
+@inline
+def _add_rows(scanner: Scanner, word: int, members: np.uint64, worth: complex) -> None:
+    while members:
+        codes = scanner.codes[64 * word + lowest_one(members)]
+        members &= members - np.uint64(1)
+        for slot in range(len(scanner.columns)):
+            scanner.histograms[slot, codes[np.uint64(scanner.columns[slot])]] += worth

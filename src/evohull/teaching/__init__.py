@@ -1,1 +1,0 @@
-"""Small rules learnt from the rows, and from a stronger model of them."""
