@@ -13,7 +13,7 @@ from evohull.roc.rates import points_of
 from evohull.roc.scores import hull_thresholds, rates_at
 from evohull.study.known import KNOWN
 from evohull.table.encoding import Encoder
-from evohull.table.table import Table
+from evohull.table.table import as_table
 
 SMALL = [name for name, known in KNOWN.items() if known.table_3 and known.class_counts[0] < 1000]
 
@@ -32,7 +32,7 @@ def run(folder):
 
 def compare(X, y, X_test, y_test):
     model, sample, lessons = fit_and_keep_lessons(X, y)
-    table, test, is_positive = Table.of(X), Table.of(X_test), y_test == 1
+    table, test, is_positive = as_table(X), as_table(X_test), y_test == 1
     cart = fit_cart(table, y == 1, seed=0)
     thresholds, believed = hull_thresholds(cart.score(table), y == 1)
     plain = believed, rates_at(thresholds, cart.score(test), is_positive)

@@ -7,7 +7,7 @@ from evohull import CHMOGPClassifier
 from evohull.rules.evaluate import Evaluator
 from evohull.search.paper.algorithms import ALGORITHMS
 from evohull.study.known import KNOWN
-from evohull.table.table import Table
+from evohull.table.table import as_table
 
 SETS = ["pima", "kr-vs-kp", "magic04", "adult", "skin"]
 
@@ -43,7 +43,7 @@ def operon_rate(X, y):
 
 def numpy_rate(model, X, y):
     """The final trees on Boolean arrays, with their tests already computed. Nothing is bred."""
-    evaluator, rules, is_positive = Evaluator(Table.of(X)), model.population_, y == 1
+    evaluator, rules, is_positive = Evaluator(as_table(X)), model.population_, y == 1
 
     def count():
         flags = (evaluator.holds(rule.condition) for rule in rules)

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from evohull import Rule
 from evohull.rules.conditions import Among, Compare, Missing, at_least, if_else, negate
-from evohull.table.column import Kind
+from evohull.table.kinds import Kind
 
 NUMBERS = [0.002, 0.0021, 1.9, 0.1 + 0.2, 3.0, -7.5, 16777217.0, 1e12, 1e-7, 1e22]
 TEXTS = [

@@ -10,7 +10,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.naive_bayes import GaussianNB
 
 from evohull.study.plan import BASELINES
-from evohull.table.table import Table
+from evohull.table.table import as_table
 
 WEKA = Path("/usr/share/java/weka.jar")
 
@@ -21,14 +21,14 @@ def test_each_baseline_learns_a_raw_table(name):
         pytest.importorskip("imodels")
     (X, y), (X_new, y_new) = payments(600), payments(600, 1)
     X_new.loc[:20, "country"] = "new"
-    scores = BASELINES[name](Table.of(X), y == "fraud", 0).score(Table.of(X_new))
+    scores = BASELINES[name](as_table(X), y == "fraud", 0).score(as_table(X_new))
     assert roc_auc_score(y_new == "fraud", scores) > 0.8
 
 
 def test_naive_bayes_is_scikit_learns_on_numbers():
     X, y = bells(200)
     expected = np.diff(GaussianNB(var_smoothing=0).fit(X, y).predict_log_proba(X)).ravel()
-    assert BASELINES["naive-bayes"](Table.of(X), y == 1, 0).score(Table.of(X)) == pytest.approx(
+    assert BASELINES["naive-bayes"](as_table(X), y == 1, 0).score(as_table(X)) == pytest.approx(
         expected
     )
 
@@ -53,6 +53,6 @@ def test_c45_gives_the_probabilities_of_wekas_j48(seed, tmp_path):
     command = f"java -cp {WEKA} weka.classifiers.trees.J48 -t x.arff -T x.arff -p 0 -distribution"
     printed = subprocess.check_output(command.split(), cwd=tmp_path, text=True)
     expected = list(map(float, re.findall(r",\*?([\d.]+)\s*$", printed, re.MULTILINE)))
-    scorer = BASELINES["c4.5"](Table.of(X), y == "fraud", 0)
+    scorer = BASELINES["c4.5"](as_table(X), y == "fraud", 0)
     assert scorer.size > 1
-    assert scorer.score(Table.of(X)) == pytest.approx(expected, abs=1e-3)
+    assert scorer.score(as_table(X)) == pytest.approx(expected, abs=1e-3)

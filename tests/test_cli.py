@@ -9,11 +9,11 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
+from evohull.cli.holdout import set_aside
 from samples import PLANTED, blobs, payments, python
 
 from evohull import Rule, load
 from evohull.cli import predict
-from evohull.cli.holdout import set_aside
 
 X, Y = payments(400, seed=3)
 QUICK = ("--max-evaluations", 10_000, "--no-teacher")

@@ -12,7 +12,7 @@ from sklearn.datasets import _openml
 
 from evohull import EvohullError
 from evohull.study import datasets
-from evohull.table.column import Kind
+from evohull.table.kinds import Kind
 
 
 @pytest.fixture

@@ -9,10 +9,10 @@ from databases import DATABASES
 from hypothesis import given, settings
 
 from evohull import EvohullError, Rule
-from evohull.estimators.menu_record import menu_of, record_of
+from evohull.models.menu_record import menu_of, record_of
 from evohull.roc.rates import Rates, Source
+from evohull.rules.export.dialects import DIALECTS
 from evohull.rules.menu import Menu, Score
-from evohull.rules.sql import DIALECTS
 
 ROWS = strategies.awkward_rows()
 

@@ -5,11 +5,11 @@ import pytest
 from samples import payments
 
 from evohull import EvohullError
-from evohull.table.column import Kind
 from evohull.table.files import source
 from evohull.table.files.data_file import open_data
 from evohull.table.files.options import ReadOptions
-from evohull.table.table import Table
+from evohull.table.kinds import Kind
+from evohull.table.table import as_table
 
 X = payments(60)[0]
 CLEAN = X.to_csv(index=False, lineterminator="\n")
@@ -22,7 +22,7 @@ def read(path, **options):
 
 def assert_is_clean(table):
     assert table.names == tuple(X.columns)
-    for ours, expected in zip(table.columns(), Table.of(X).columns(), strict=True):
+    for ours, expected in zip(table.columns(), as_table(X).columns(), strict=True):
         assert (ours.kind, ours.levels) == (expected.kind, expected.levels)
         np.testing.assert_array_equal(ours.cells, expected.cells)
 

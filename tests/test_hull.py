@@ -5,6 +5,7 @@ import signal
 import numpy as np
 import pandas as pd
 import pytest
+from evohull.fitting.folds import split
 from samples import PLANTED, bells, payments, rates, texts
 from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
@@ -12,7 +13,6 @@ from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from evohull import EvohullError, HullClassifier, Rule, ScoreHull
-from evohull.fitting.folds import split
 from evohull.rules.conditions import AtLeast
 from evohull.search.guided.island import Island
 

@@ -12,6 +12,7 @@ from evohull import Rule
 from evohull.ensemble import neighbours, network
 from evohull.ensemble.level_two import steady_accuracy
 from evohull.fitting.aims import plan_aims
+from evohull.labelled.sample import Sample
 from evohull.rules.conditions import count_tests
 from evohull.runtime.random import new_state
 from evohull.search.core import trees
@@ -24,15 +25,14 @@ from evohull.search.core.thresholds import roundest
 from evohull.search.guided import pruning
 from evohull.search.guided.archive import losses_of
 from evohull.search.guided.island import Island, SearchSpace
-from evohull.table.sample import Sample
-from evohull.table.table import Table
+from evohull.table.table import as_table
 
 seeds = st.integers(0, 2**31)
 
 
 def prepared(n_rows, weights=None):
     X, y = payments(n_rows, noise=0.2)
-    sample = Sample.of(Table.of(X), y == "fraud", np.ones(n_rows) if weights is None else weights)
+    sample = Sample.of(as_table(X), y == "fraud", np.ones(n_rows) if weights is None else weights)
     bins, codes = bin_sample(sample, 16)
     catalogue = Catalogue(bins, 4)
     return sample, catalogue, PackedRows(catalogue, codes, sample.is_positive * 1.0, sample.weights)

@@ -112,12 +112,13 @@ def test_input_past_each_limit_is_refused_under_a_cap_on_memory_and_time(tmp_pat
     script = """
 import resource
 import numpy as np, evohull
-from evohull.table.column import Column, Kind
-from evohull.table.table import Table
+from evohull.table.column import Column
+from evohull.table.kinds import Kind
+from evohull.table.table import as_table, table_of_columns
 hull, ensemble = evohull.HullClassifier(), evohull.MOGAECClassifier()
 resource.setrlimit(resource.RLIMIT_DATA, (2**31, 2**31))
 resource.setrlimit(resource.RLIMIT_CPU, (40, 40))
-levels = Table.from_columns([Column("c", Kind.TEXT, np.arange(2.0), ("a",) * 5_000_001)], 2)
+levels = table_of_columns([Column("c", Kind.TEXT, np.arange(2.0), ("a",) * 5_000_001)], 2)
 for attempt in (
     lambda: hull.fit(np.broadcast_to(0.0, (10**9, 50)), np.broadcast_to(0, 10**9)),
     lambda: hull.fit(np.broadcast_to(0.0, (1000, 10**6)), np.arange(1000) % 2),

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 from evohull import EvohullError, Rule
 from evohull.rules.conditions import negate
 from evohull.rules.text import KEYWORDS
-from evohull.table.table import Table
+from evohull.table.table import as_table
 
-ROWS = Table.of(strategies.awkward_rows())
+ROWS = as_table(strategies.awkward_rows())
 
 
 @given(strategies.rules)

@@ -7,11 +7,11 @@ import pyarrow as pa
 import pytest
 
 from evohull import EvohullError
-from evohull.table.column import Kind
+from evohull.labelled.labels import Labels, row_weights
+from evohull.labelled.sample import Sample
 from evohull.table.encoding import Encoder
-from evohull.table.labels import Labels, row_weights
-from evohull.table.sample import Sample
-from evohull.table.table import Table
+from evohull.table.kinds import Kind
+from evohull.table.table import as_table
 
 CELLS = {
     "n": [1.5, None, 3.0],
@@ -35,7 +35,7 @@ CELLS = {
     ],
 )
 def test_every_container_gives_the_same_columns(make):
-    columns = Table.of(make(CELLS)).columns()
+    columns = as_table(make(CELLS)).columns()
     assert [c.kind for c in columns] == [Kind.NUMBER, Kind.TEXT, Kind.BOOLEAN, Kind.DATE]
     expected = [[1.5, np.nan, 3], *[[1, np.nan, 0]] * 3]
     np.testing.assert_array_equal([c.cells for c in columns], expected)
@@ -46,18 +46,18 @@ def test_every_container_gives_the_same_columns(make):
 def test_times_with_a_zone_are_read_in_utc(make):
     noon = datetime(1970, 1, 1, 14, tzinfo=timezone(timedelta(hours=2)))
     assert (
-        Table.of(make({"t": [noon, noon.astimezone(UTC)]})).column("t").cells.tolist() == [0.5] * 2
+        as_table(make({"t": [noon, noon.astimezone(UTC)]})).column("t").cells.tolist() == [0.5] * 2
     )
 
 
 def test_a_numpy_string_table_gets_its_numbers_back_but_keeps_postcodes():
-    columns = Table.of(np.array([[1.5, "01234", "a"], [2, "90210", "b"]])).columns()
+    columns = as_table(np.array([[1.5, "01234", "a"], [2, "90210", "b"]])).columns()
     assert [c.kind for c in columns] == [Kind.NUMBER, Kind.TEXT, Kind.TEXT]
 
 
 def test_a_stray_word_among_numbers_is_named():
     with pytest.raises(EvohullError, match=r"'age' mixes .* 'unknown'"):
-        Table.of(pd.DataFrame({"age": [1, 2, "unknown"]})).columns()
+        as_table(pd.DataFrame({"age": [1, 2, "unknown"]})).columns()
 
 
 @pytest.mark.parametrize(
@@ -83,13 +83,13 @@ def test_bad_weights_are_refused(weights):
 def test_a_sample_is_the_same_for_weights_copies_and_any_order():
     X = pd.DataFrame({"x": [0.0, 2.0, 3.0], "c": ["b", "a", "c"]})
     y = np.array([True, False, False])
-    weighted = Sample.of(Table.of(X), y, np.array([3.0, 0, 1]))
-    copied = Sample.of(Table.of(X.iloc[[0, 2, 0, 0]]), y[[0, 2, 0, 0]], np.ones(4))
+    weighted = Sample.of(as_table(X), y, np.array([3.0, 0, 1]))
+    copied = Sample.of(as_table(X.iloc[[0, 2, 0, 0]]), y[[0, 2, 0, 0]], np.ones(4))
     assert weighted.fingerprint == copied.fingerprint
     assert sorted(copied.weights) == [1, 3]
 
 
 def test_encoding_fills_gaps_and_ignores_unseen_categories():
-    table = Table.of(pd.DataFrame({"x": [1, 3, None, 2], "c": list("abca"), "same": 5}))
-    new = Table.of(pd.DataFrame({"x": [np.nan], "c": ["z"], "same": [9]}))
+    table = as_table(pd.DataFrame({"x": [1, 3, None, 2], "c": list("abca"), "same": 5}))
+    new = as_table(pd.DataFrame({"x": [np.nan], "c": ["z"], "same": [9]}))
     np.testing.assert_allclose(Encoder.fit(table).encode(new), [[0, 2**0.5, 0, 0, 0, 0]])

@@ -4,25 +4,35 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from evohull.errors import DataWarning as DataWarning
     from evohull.errors import EvohullError as EvohullError
     from evohull.estimators.chmogp import CHMOGPClassifier as CHMOGPClassifier
     from evohull.estimators.hull import HullClassifier as HullClassifier
-    from evohull.estimators.model_file import load as load
+    from evohull.estimators.loading import load as load
     from evohull.estimators.mogaec import MOGAECClassifier as MOGAECClassifier
     from evohull.estimators.score_hull import ScoreHull as ScoreHull
     from evohull.estimators.selector import EnsembleSelector as EnsembleSelector
+    from evohull.labelled.reading import read_labelled as read_labelled
+    from evohull.models.streaming import predict_file as predict_file
     from evohull.rules.rule import Rule as Rule
+    from evohull.rules.rule_files import read_rules as read_rules
+    from evohull.table.reading import read_table as read_table
 
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
     "CHMOGPClassifier": "estimators.chmogp",
-    "EvohullError": "errors",
+    "DataWarning": "errors",
     "EnsembleSelector": "estimators.selector",
+    "EvohullError": "errors",
     "HullClassifier": "estimators.hull",
     "MOGAECClassifier": "estimators.mogaec",
-    "load": "estimators.model_file",
-    "ScoreHull": "estimators.score_hull",
     "Rule": "rules.rule",
+    "ScoreHull": "estimators.score_hull",
+    "load": "estimators.loading",
+    "predict_file": "models.streaming",
+    "read_labelled": "labelled.reading",
+    "read_rules": "rules.rule_files",
+    "read_table": "table.reading",
 }
 __all__ = list(_HOMES)
 

@@ -1,6 +1,7 @@
 """The largest input that evohull accepts. docs/limits.md gives the reasons."""
 
 MAX_ROWS = 50_000_000
+MAX_OBSERVATIONS = 10**15
 MAX_COLUMNS = 20_000
 MAX_CATEGORIES = 5_000_000
 MAX_CLASSES = 100

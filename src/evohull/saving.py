@@ -2,10 +2,12 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from uuid import uuid4
+
+from evohull.errors import EvohullError
 
 
 @contextmanager
@@ -35,3 +37,23 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
 def write_text(path: str | os.PathLike[str], text: str) -> None:
     with replacing(path) as draft:
         draft.write_text(text, encoding="utf-8", newline="")
+
+
+def check_outputs(outputs: Sequence[Path | None], inputs: Sequence[Path | None]) -> None:
+    """Refuse, before any work, an output that would replace an input or has nowhere to go."""
+    taken = [path for path in inputs if path is not None]
+    for path in filter(None, outputs):
+        if path.is_dir() or not path.resolve().parent.is_dir():
+            raise EvohullError(
+                f"Cannot write {path}: it is a folder, or its folder does not exist."
+            )
+        if any(_is_same_file(path, other) for other in taken):
+            raise EvohullError(f"Writing {path} would replace a file that this command uses.")
+        taken.append(path)
+
+
+def _is_same_file(path: Path, other: Path) -> bool:
+    other = Path("/dev/stdin") if str(other) == "-" else other
+    if path.exists():
+        return path.is_file() and other.exists() and path.samefile(other)
+    return path.resolve() == other.resolve()

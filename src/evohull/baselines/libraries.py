@@ -2,30 +2,17 @@
 
 from typing import Any
 
-import numpy as np
-from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import GridSearchCV, StratifiedKFold
 from sklearn.tree import DecisionTreeClassifier
 
 from evohull.arrays import Flags
-from evohull.baselines.scorer import Matrix, Scorer
+from evohull.baselines.scorer import Scorer
 from evohull.errors import EvohullError
 from evohull.roc.scores import chances_from
 from evohull.table.encoding import Encoder
 from evohull.table.table import Table
 
 _MOST_SPLITS = 16
-
-
-def fit_boosting(table: Table, is_positive: Flags, seed: int) -> Scorer:
-    """scikit-learn's histogram boosting, with its defaults and its own handling of categories."""
-    matrix = Matrix(table)
-    x = matrix.of(table)
-    used = ~np.isnan(x).all(axis=0)
-    is_category = np.array([0 < count < 255 for count in matrix.n_levels])[used]
-    model = HistGradientBoostingClassifier(categorical_features=is_category, random_state=seed)
-    model.fit(x[:, used], is_positive)
-    return Scorer(lambda new: chances_from(model, matrix.of(new)[:, used], True))
 
 
 def fit_cart(table: Table, is_positive: Flags, seed: int) -> Scorer:

@@ -9,6 +9,8 @@ import numpy as np
 
 from evohull.arrays import Flags, Floats, Ints, Words
 from evohull.baselines.scorer import Scorer
+from evohull.labelled.rows import labelled_rows
+from evohull.labelled.sample import Sample
 from evohull.roc.hull import hull
 from evohull.rules.conditions import Condition, all_of, count_tests
 from evohull.rules.evaluate import Evaluator
@@ -16,7 +18,6 @@ from evohull.search.core.binning import bin_sample
 from evohull.search.core.bitrows import BitRows
 from evohull.search.core.catalogue import ALWAYS, Catalogue
 from evohull.search.core.layout import Layout
-from evohull.table.sample import Sample
 from evohull.table.table import Table
 
 _BINS = 32
@@ -27,7 +28,7 @@ _MOST_PAIRED = 24
 
 
 def fit_prie(table: Table, is_positive: Flags, seed: int) -> Scorer:
-    sample = Sample.of(table, is_positive, np.ones(table.n_rows))
+    sample = Sample.of(labelled_rows(table, is_positive), table, is_positive)
     bins, codes = bin_sample(sample, _BINS)
     catalogue = Catalogue(bins)
     rows = BitRows.build(

@@ -6,16 +6,19 @@ import warnings
 
 from evohull.cli.app import app
 from evohull.cli.output import note
+from evohull.errors import EvohullError, naming_command_line_options
 
 _BROKEN_PIPE = 141  # as if killed by SIGPIPE, like other tools
 
 
 def main() -> None:
-    warnings.showwarning = lambda message, *_, **__: note(f"warning: {message}")
+    """Any error but those caught here is a fault of ours, and shows its traceback."""
+    warnings.showwarning = lambda message, *_, **__: note(f"note: {message}")
     sys.stdout.reconfigure(encoding="utf-8")  # type: ignore[union-attr]
     try:
         try:
-            app(prog_name="evohull")
+            with naming_command_line_options():
+                app(prog_name="evohull")
         finally:
             sys.stdout.flush()
     except BrokenPipeError:
@@ -26,7 +29,7 @@ def main() -> None:
         _fail(": ".join(str(part) for part in (error.filename, error.strerror or error) if part))
     except MemoryError:
         _fail("There is not enough memory for this. Use fewer rows or columns.")
-    except ValueError as error:  # ours, and scikit-learn's checks of parameters
+    except EvohullError as error:
         _fail(str(error))
 
 

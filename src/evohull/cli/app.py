@@ -66,9 +66,14 @@ def fit(
     output: Annotated[Path | None, Option("--output", "-o", help="Save the model here.")] = None,
     report: Report = None,
     dialect: Dialect = "duckdb",
-    test_share: Annotated[float, Option(help="Rows held out to report on.", min=0, max=0.9)] = 0.25,
+    test_share: Annotated[
+        float, Option(help="The share of rows held out, to report on.", min=0, max=0.9)
+    ] = 0.25,
     calibration_share: Annotated[
-        float, Option(help="Rows held out to choose by, as --confidence needs.", min=0, max=0.9)
+        float,
+        Option(
+            help="The share of rows held out to choose by, as --confidence needs.", min=0, max=0.9
+        ),
     ] = 0,
     as_json: Json = False,
 ) -> None:
@@ -96,9 +101,11 @@ def predict(
     choosing: Choosing,
     reading: Reading,
     output: Output = None,
-    id_column: Annotated[str | None, Option("--id", help="A column to carry through.")] = None,
+    ids: Annotated[
+        list[str] | None, Option("--id", help="A column to carry through. Repeatable.")
+    ] = None,
     score: Annotated[
-        bool, Option("--score", help="Add the chance of the positive or predicted class.")
+        bool, Option("--score", help="Add the probability of the positive or predicted class.")
     ] = False,
     explain: Annotated[
         bool, Option("--explain", help="Add the tests that decided each row.")
@@ -108,7 +115,7 @@ def predict(
     """Label each row, in order, as CSV; or as Parquet to a .parquet file."""
     from evohull.cli.predict import Extras, run
 
-    run(model, data, choosing, reading, Extras(id_column, score, explain), output, as_json)
+    run(model, data, choosing, reading, Extras(ids or [], score, explain), output, as_json)
 
 
 @app.command()
@@ -119,7 +126,9 @@ def evaluate(
     choosing: Choosing,
     reading: Reading,
     target: Annotated[str | None, Option(help="The labels, if not named as in training.")] = None,
-    weight: Annotated[str | None, Option(help="A column of row weights.")] = None,
+    weight: Annotated[str | None, Option(help="The rows' weights, if not as in training.")] = None,
+    count: Annotated[str | None, Option(help="The rows' counts, if not as in training.")] = None,
+    group: Annotated[str | None, Option(help="The rows' groups, if not as in training.")] = None,
     report: Report = None,
     dialect: Dialect = "duckdb",
     current_rule: Annotated[
@@ -130,13 +139,8 @@ def evaluate(
     """Measure a model on labelled rows that it has not seen."""
     from evohull.cli.evaluate import Request, run
 
-    run(
-        model,
-        data,
-        choosing,
-        reading,
-        Request(target, weight, report, dialect, current_rule, as_json),
-    )
+    roles = {"target": target, "weight": weight, "count": count, "group": group}
+    run(model, data, choosing, reading, Request(roles, report, dialect, current_rule, as_json))
 
 
 @app.command()

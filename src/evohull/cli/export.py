@@ -4,10 +4,11 @@ import json
 import sys
 from pathlib import Path
 
-from evohull.cli.chosen import Chosen
+from evohull.cli.chosen import open_chosen
 from evohull.cli.options import Choosing, Reading
-from evohull.cli.output import check_outputs, note
-from evohull.saving import write_text
+from evohull.cli.output import note
+from evohull.rules.rule import Rule
+from evohull.saving import check_outputs, write_text
 
 
 def run(
@@ -20,19 +21,18 @@ def run(
     as_json: bool,
 ) -> None:
     check_outputs([output], [model, choosing.calibrate])
-    rule = Chosen(model, choosing, reading).rule
-    code = (
-        rule.to_sql(dialect)
-        if form == "sql"
-        else rule.to_python()
-        if form == "python"
-        else str(rule)
-    )
-    text = (json.dumps({"code": code, **rule.summary()}, indent=2) if as_json else code).rstrip(
-        "\n"
-    ) + "\n"
+    saved, choice = open_chosen(model, choosing, reading)
+    rule = saved.model.rule(choice)
+    code = _code(rule, form, dialect)
+    text = json.dumps({"code": code, **rule.summary()}, indent=2) if as_json else code.rstrip("\n")
     note(f"A rule of {rule.n_tests} tests that flags {rule.positive!r}: {rule.rates}.")
     if output is None:
-        sys.stdout.write(text)
+        sys.stdout.write(text + "\n")
     else:
-        write_text(output, text)
+        write_text(output, text + "\n")
+
+
+def _code(rule: Rule, form: str, dialect: str) -> str:
+    if form == "sql":
+        return rule.to_sql(dialect)
+    return rule.to_python() if form == "python" else str(rule)

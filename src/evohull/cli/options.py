@@ -1,6 +1,5 @@
 """Groups of options that several commands share. Each group reaches its command as one value."""
 
-import codecs
 import inspect
 from collections.abc import Callable
 from dataclasses import dataclass, fields, is_dataclass
@@ -8,7 +7,9 @@ from functools import partial, wraps
 from pathlib import Path
 from typing import Annotated, Any
 
-from typer import BadParameter, Option
+from typer import BadParameter, CallbackParam, Option
+
+from evohull.errors import EvohullError
 
 _reading = partial(Option, rich_help_panel="Reading the data", show_default=False)
 _choosing = partial(Option, rich_help_panel="Choosing from the model", show_default=False)
@@ -41,41 +42,37 @@ def with_groups(command: Callable[..., None]) -> Callable[..., None]:
     return expanded
 
 
-def _encoding(name: str) -> str:
+def _readable(parameter: CallbackParam, value: Any) -> Any:
+    from evohull.table.files.options import ReadOptions
+
     try:
-        "".encode(name)
-    except LookupError:
-        raise BadParameter(f"{name!r} is not a text encoding.") from None
-    return codecs.lookup(name).name.removesuffix("-sig")
+        ReadOptions(**{str(parameter.name): value})
+    except EvohullError as error:
+        raise BadParameter(str(error)) from None
+    return value
 
 
-def _separator(text: str | None) -> str | None:
-    mark = "\t" if text in ("tab", r"\t") else text
-    if mark is not None and (len(mark) != 1 or mark in '"\r\n'):
-        raise BadParameter("Give one character, or the word tab.")
-    return mark
-
-
-def _decimal(mark: str | None) -> str | None:
-    if mark not in (None, ".", ","):
-        raise BadParameter("Give . or ,")
-    return mark
+_checked = partial(_reading, callback=_readable)
 
 
 @dataclass(frozen=True)
 class Reading:
-    encoding: Annotated[
-        str, _reading(help="Of a text file, if not UTF-8: cp1252, utf-16, ...", callback=_encoding)
-    ] = "utf-8"
-    separator: Annotated[str | None, _reading(help="Between fields.", callback=_separator)] = None
-    decimal: Annotated[str | None, _reading(help="The decimal mark, . or ,", callback=_decimal)] = (
-        None
+    encoding: Annotated[str, _checked(help="Of a text file, if not UTF-8: cp1252, utf-16, ...")] = (
+        "utf-8"
     )
+    separator: Annotated[
+        str | None, _checked(help="Between fields: a character, tab or space.")
+    ] = None
+    decimal: Annotated[str | None, _checked(help="The decimal mark, . or ,")] = None
     date_format: Annotated[str | None, _reading(help="Such as '%d/%m/%Y'.")] = None
+    last_year: Annotated[
+        int | None, _checked(help="The latest year that a two-digit year can mean.")
+    ] = None
     missing: Annotated[
-        list[str] | None, _reading(help="A word that means missing. Repeatable.")
+        list[str] | None, _reading(help="A value that means missing. Repeatable.")
     ] = None
     skip_rows: Annotated[int | None, _reading(help="Rows above the header.", min=0)] = None
+    skip_footer: Annotated[int | None, _reading(help="Rows under the data.", min=0)] = None
     header: Annotated[
         bool | None, _reading("--header/--no-header", help="Whether the columns are named.")
     ] = None
@@ -84,32 +81,40 @@ class Reading:
 
 @dataclass(frozen=True)
 class Choosing:
-    max_fpr: Annotated[float | None, _choosing(help="The most negatives flagged: 0.01 is 1%.")] = (
-        None
-    )
-    min_recall: Annotated[float | None, _choosing(help="The fewest positives caught.")] = None
-    min_precision: Annotated[float | None, _choosing(help="The fewest flags that are right.")] = (
-        None
-    )
-    max_alert_rate: Annotated[float | None, _choosing(help="The most rows flagged.")] = None
+    max_fpr: Annotated[
+        float | None, _choosing(help="Flag at most this share of the negatives: 0.01 is 1%.")
+    ] = None
+    min_recall: Annotated[
+        float | None, _choosing(help="Catch at least this share of the positives.")
+    ] = None
+    min_precision: Annotated[
+        float | None, _choosing(help="At least this share of the flagged rows must be positive.")
+    ] = None
+    max_alert_rate: Annotated[
+        float | None, _choosing(help="Flag at most this share of all rows.")
+    ] = None
     cost_fp: Annotated[float | None, _choosing(help="What a false alarm costs.")] = None
     cost_fn: Annotated[float | None, _choosing(help="What a miss costs.")] = None
     prevalence: Annotated[
-        float | None, _choosing(help="The share of positives where it will run.")
+        float | None, _choosing(help="The share of positives where the rule will run.")
     ] = None
-    max_tests: Annotated[int | None, _choosing(help="The largest rule to consider.", min=1)] = None
+    max_tests: Annotated[
+        int | None, _choosing(help="Consider only rules of up to this many tests.", min=1)
+    ] = None
     rule: Annotated[int | None, _choosing(help="A rule by its number in `show`.", min=1)] = None
     calibrate: Annotated[
-        Path | None, _choosing(help="Choose by these labelled rows, new to the model.")
+        Path | None, _choosing(help="Choose by the rates on this labelled file of new rows.")
     ] = None
     confidence: Annotated[
-        float | None, _choosing(help="Guarantee the budget. Needs calibration rows.")
+        float | None,
+        _choosing(help="Guarantee the budget with this probability. Needs calibration rows."),
     ] = None
     mix_on: Annotated[
-        str | None, _choosing(help="Mix two rules by this id column, to spend the budget.")
+        str | None,
+        _choosing(help="Share rows between two rules by this id column, to spend the budget."),
     ] = None
     max_members: Annotated[
-        int | None, _choosing(help="The largest ensemble to consider.", min=1)
+        int | None, _choosing(help="Consider only ensembles of up to this many members.", min=1)
     ] = None
 
 
@@ -122,11 +127,17 @@ class Roles:
     ignore: Annotated[list[str] | None, _roles(help="Leave it out. Repeatable.")] = None
     category: Annotated[list[str] | None, _roles(help="Read it as categories. Repeatable.")] = None
     number: Annotated[list[str] | None, _roles(help="Read it as numbers. Repeatable.")] = None
-    weight: Annotated[str | None, _roles(help="Row weights, such as money at stake.")] = None
-    group: Annotated[
-        str | None, _roles(help="Rows that share a value stay together in splits.")
+    weight: Annotated[
+        str | None, _roles(help="How much each row matters, such as money at stake.")
     ] = None
-    time: Annotated[str | None, _roles(help="Splits test on later rows.")] = None
+    count: Annotated[str | None, _roles(help="How many observations each row stands for.")] = None
+    group: Annotated[
+        str | None,
+        _roles(help="Rows that share a value, such as a patient's, stay together in splits."),
+    ] = None
+    time: Annotated[
+        str | None, _roles(help="When each row came. Splits then test on later rows.")
+    ] = None
 
 
 @dataclass(frozen=True)
@@ -153,23 +164,26 @@ class Steering:
     )
     increasing: Annotated[
         list[str] | None,
-        _steering(help="A column in which higher may only mean riskier. Repeatable."),
+        _steering(help="A column whose higher values may only make a flag likelier. Repeatable."),
     ] = None
     decreasing: Annotated[
         list[str] | None,
-        _steering(help="A column in which lower may only mean riskier. Repeatable."),
+        _steering(help="A column whose lower values may only make a flag likelier. Repeatable."),
     ] = None
     min_support: Annotated[
         float | None, _steering(help="Rows, or a share, that each part of a rule must decide.")
     ] = None
     start_from: Annotated[
-        list[str] | None, _steering(help="Your current rule, or @FILE. Repeatable.")
+        list[str] | None,
+        _steering(help="Your current rule, or @FILE with a rule on each line. Repeatable."),
     ] = None
     member: Annotated[str | None, _steering(help="Of an ensemble: knn, mlp or mixed.")] = None
     max_members: Annotated[int | None, _steering(help="The largest ensemble; 19 by default.")] = (
         None
     )
-    population_size: Annotated[int | None, _steering(help="For the papers' methods.")] = None
+    population_size: Annotated[
+        int | None, _steering(help="The size of the population, for the papers' methods.")
+    ] = None
     generations: Annotated[int | None, _steering(help="The length of an ensemble's search.")] = None
     max_evaluations: Annotated[int | None, _steering(help="The length of a rule search.")] = None
     max_time: Annotated[float | None, _steering(help="Stop after this many seconds.")] = None

@@ -4,8 +4,9 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from evohull.cli.output import columns, note, say
+from evohull.cli.output import note, say
 from evohull.errors import EvohullError
+from evohull.plain_text import aligned
 from evohull.study import read_study, run_study, write_outputs
 from evohull.study.tables import tables
 
@@ -30,7 +31,7 @@ def run(
     page = write_outputs(results, output)
     for grid in tables(results):
         if grid.name in ("paper_hull", "honest_area", "accuracy"):
-            say(f"{grid.title}\n{columns(grid.rows, left=1)}\n")
+            say(f"{grid.title}\n{aligned(grid.rows, n_left=1)}\n")
     note(f"All tables and plots are in {page}.")
     if results.failures:
         raise EvohullError(

@@ -11,9 +11,9 @@ from evohull.ensemble.genomes import KNN, MLP, Genomes
 from evohull.ensemble.members import ForeignMember, Member, NeighboursMember, NetworkMember
 from evohull.ensemble.neighbours import ALL_TWINS, NONE, Classes, Features, Queries, Store
 from evohull.errors import EvohullError
+from evohull.labelled.copies import Copies
 from evohull.runtime.seeding import seeded
 from evohull.runtime.workers import Workers
-from evohull.table.copies import Copies
 
 _MOST_QUESTIONS = 4096
 _HELD_BACK = 0.35

@@ -1,10 +1,9 @@
 """What every evohull estimator does with the tables and labels that it is given."""
 
-import json
-from contextlib import suppress
+from collections.abc import Collection
+from copy import copy
 from numbers import Integral, Real
-from os import PathLike
-from typing import Any, ClassVar, Self
+from typing import Any, TypeVar
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -14,23 +13,16 @@ from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data
 
 from evohull.arrays import TableLike
-from evohull.errors import EvohullError
-from evohull.estimators.model_file import write
-from evohull.estimators.schema import (
-    VERSION,
-    ColumnRecord,
-    EnsembleRecord,
-    ModelFile,
-    Origin,
-    RulesRecord,
-)
-from evohull.rules.menu import Menu
-from evohull.rules.rule import Rule
-from evohull.table.labels import Labels, plain
-from evohull.table.sample import check_size
-from evohull.table.table import Table
+from evohull.errors import EvohullError, listing
+from evohull.labelled.rows import LabelledRows, labelled_rows
+from evohull.limits import MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS
+from evohull.table.containers import has_names
+from evohull.table.identifiers import identifiers, warn_of_columns
+from evohull.table.schema import Field, Schema
+from evohull.table.table import Table, as_table
 
-_FEW_VALUES = 20
+Estimator = TypeVar("Estimator", bound=BaseEstimator)
+
 RATE = [Interval(Real, 0, 1, closed="both")]
 JOBS = [
     Interval(Integral, None, -1, closed="right"),
@@ -45,76 +37,60 @@ RUN_CONSTRAINTS = {
 
 
 class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """A classifier of raw tables: numbers, Booleans, text, categories, dates and gaps."""
+    """A classifier of raw tables: numbers, Booleans, text, categories, dates, times and gaps."""
 
     random_state: int | np.random.RandomState | None
-    _saved_as: ClassVar[Any]
-    _origin: Origin | None = None
 
-    def _training_data(self, X: TableLike, y: Any) -> tuple[Table, Labels]:
-        table = Table.of(X)
-        check_size(table)
-        if y is None:
-            raise EvohullError("Fitting requires y to be passed, but the target y is None.")
-        labels = Labels.of(column_or_1d(np.asarray(y), warn=True), table.n_rows)
-        if labels.classes.dtype.kind == "f" and type_of_target(labels.classes) == "continuous":
+    def _labelled(self, X: TableLike, y: Any, **columns: Any) -> LabelledRows:
+        """The arguments of `fit`, checked. It sets the attributes that scikit-learn expects."""
+        table = X.table if isinstance(X, LabelledRows) else as_table(X)
+        _check_size(table)
+        if not isinstance(X, LabelledRows):
+            y = None if y is None else column_or_1d(np.asarray(y), warn=True)
+        rows = labelled_rows(X if isinstance(X, LabelledRows) else table, y, **columns)
+        classes = rows.labels.classes
+        if classes.dtype.kind == "f" and type_of_target(classes) == "continuous":
             raise EvohullError("The labels are continuous numbers, but classes are needed.")
-        if isinstance(X, Table):
+        if _has_own_names(X):
             self.n_features_in_ = len(table.names)
             self.feature_names_in_ = np.array(table.names, dtype=object)
         else:
             validate_data(self, X, skip_check_array=True)
-        self.classes_ = labels.classes
-        self._kinds = {column.name: column.kind for column in table.columns()}
-        self._values = {
-            c.name: list(c.levels) for c in table.columns() if len(c.levels) <= _FEW_VALUES
-        }
-        return table, labels
+        self.classes_, self._names = classes, table.names
+        return rows
+
+    def _screened(self, rows: LabelledRows, kept: Collection[str] = ()) -> tuple[Table, Schema]:
+        """The columns to learn from, and the schema of all. Identifiers stay if they are `kept`."""
+        table, left_out = rows.table, []
+        for column in table.columns():
+            if len(column.levels) > MAX_CATEGORIES:
+                raise EvohullError(
+                    f"Column {column.name!r} has {len(column.levels):,} different values; the "
+                    f"limit is {MAX_CATEGORIES:,}. If it is an id, leave it out."
+                )
+        if rows.left_out is None:
+            left_out = identifiers(table, kept)
+            warn_of_columns(table, left_out)
+        if len(left_out) == len(table.names):
+            raise EvohullError(
+                f"There is nothing to learn from but identifiers: {listing(left_out)}."
+            )
+        return table.drop(*left_out), Schema.in_order(map(Field.of, table.columns()))
 
     def _scoring_table(self, X: TableLike) -> Table:
         """Like any scikit-learn estimator, this wants the fitted columns in the fitted order."""
         check_is_fitted(self)
         if isinstance(X, Table):
             return X
-        table = Table.of(X)
-        validate_data(self, X, skip_check_array=True, reset=False)
-        return table.renamed(list(self._kinds))
-
-    def save(self, path: str | PathLike[str]) -> None:
-        """Write the fitted model as JSON, for `evohull.load` and the command line."""
-        check_is_fitted(self)
-        record = ModelFile(
-            format="evohull",
-            version=VERSION,
-            model=self._model_record(),
-            estimator=self._saved_as,
-            parameters=_plain_parameters(self.get_params(deep=False)),
-            classes=[plain(label) for label in self.classes_],
-            columns=[
-                ColumnRecord(name=name, kind=kind, values=self._values.get(name, []))
-                for name, kind in self._kinds.items()
-            ],
-            named_columns=hasattr(self, "feature_names_in_"),
-            origin=self._origin,
-        )
-        write(record, path)
-
-    def _model_record(self) -> RulesRecord | EnsembleRecord:
-        raise NotImplementedError
-
-    @classmethod
-    def _restored(cls, record: ModelFile, menu: Menu | None) -> Self:
-        try:
-            model: Self = cls(**record.parameters)
-            model._validate_params()
-        except (TypeError, ValueError) as error:
-            raise EvohullError(str(error)) from None
-        model.classes_, model._origin = np.array(record.classes), record.origin
-        model._kinds, model.n_features_in_ = record.kinds, len(record.columns)
-        model._values = {column.name: column.values for column in record.columns}
-        if record.named_columns:
-            model.feature_names_in_ = np.array(list(record.kinds), dtype=object)
-        return model
+        table = as_table(X)
+        if not (_has_own_names(X) and hasattr(self, "feature_names_in_")):
+            validate_data(self, _without_mixed_names(X, table), skip_check_array=True, reset=False)
+        elif table.names != self._names:
+            raise EvohullError(
+                f"The columns must be those of the fit, in order: {listing(self._names)}. "
+                f"They are {listing(table.names)}."
+            )
+        return table.renamed(dict(zip(self._names, table.names, strict=True)))
 
     def _seed(self) -> int:
         """Without a `random_state` it comes from the system, so NumPy's global state is left be."""
@@ -129,16 +105,36 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         return tags
 
 
-def _plain_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
-    """Those that JSON can hold. A teacher, a function or a generator is left out."""
-    kept = {}
-    for name, value in parameters.items():
-        with suppress(TypeError):
-            kept[name] = json.loads(json.dumps(value, default=_scalar))
-    return kept
+def clone_keeping(estimator: Estimator, name: str) -> Estimator:
+    """scikit-learn's clone, but for one parameter of fitted models, which it would unfit."""
+    without = copy(estimator)
+    setattr(without, name, None)
+    cloned: Estimator = BaseEstimator.__sklearn_clone__(without)
+    setattr(cloned, name, getattr(estimator, name))
+    return cloned
 
 
-def _scalar(value: object) -> object:
-    if isinstance(value, np.generic | Rule):
-        return str(value) if isinstance(value, Rule) else value.item()
-    raise TypeError
+def _check_size(table: Table) -> None:
+    if not table.n_rows:
+        raise EvohullError("The data has no rows.")
+    if not table.names:
+        raise EvohullError(
+            f"The data has 0 feature(s) (shape={table.shape}) while a minimum of 1 is required."
+        )
+    for size, limit, what in zip(
+        table.shape, (MAX_ROWS, MAX_COLUMNS), ("rows", "columns"), strict=True
+    ):
+        if size > limit:
+            raise EvohullError(f"The data has {size:,} {what}; evohull fits on up to {limit:,}.")
+
+
+def _has_own_names(X: TableLike) -> bool:
+    """Whether the columns have names that scikit-learn would not see, or would refuse."""
+    if isinstance(X, Table | LabelledRows | dict):
+        return True
+    keys = list(getattr(X, "columns", ())) if hasattr(X, "iloc") else []
+    return has_names(keys) and not all(isinstance(key, str) for key in keys)
+
+
+def _without_mixed_names(X: TableLike, table: Table) -> TableLike:
+    return np.empty((1, len(table.names))) if _has_own_names(X) else X

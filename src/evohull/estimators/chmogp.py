@@ -1,6 +1,7 @@
 """CH-MOGP and its seven rivals, as published."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar, Self
 
@@ -12,22 +13,24 @@ from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
 from evohull.estimators.base import RATE, RUN_CONSTRAINTS
 from evohull.estimators.rule_classifier import RuleClassifier
+from evohull.fitting.training import Training
+from evohull.labelled.labels import Label, Labels
+from evohull.labelled.sample import Sample
 from evohull.roc.hull import front
 from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition
 from evohull.rules.evaluate import measure
-from evohull.rules.menu import Menu, Score, outcomes_of
+from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 from evohull.rules.simplify import simplify
 from evohull.runtime.deadline import Deadline
 from evohull.search.core.decoding import decode
+from evohull.search.core.layout import are_counted_exactly
 from evohull.search.core.trees import MAX_DEPTH, MAX_NODES, Limits
 from evohull.search.indicators import INDICATORS
 from evohull.search.paper.algorithms import ALGORITHMS, SCHEMES, Parts, SelectionFunction
 from evohull.search.paper.evolution import Evolution, Settings, Stage
 from evohull.search.selection import SORTS
-from evohull.table.labels import Label, Labels
-from evohull.table.sample import Sample
 
 
 class CHMOGPClassifier(RuleClassifier):
@@ -38,34 +41,70 @@ class CHMOGPClassifier(RuleClassifier):
 
     Parameters
     ----------
-    algorithm
+    algorithm : str or callable, default="ch-mogp"
         A name from the paper's Table 1: ch-mogp, rchh-emoa, ch-emoa, chcrowding, chh-mogp,
         nsga-ii, sms-emoa or moead. Or a function `(errors, n_survivors, generator)` that gets
         rows of (FPR, FNR) and returns the survivors' row numbers, best first.
-    sort, indicator, scheme
-        Replace one part of the named algorithm. Sorts: hull-no-redundancy, hull,
-        pareto-no-redundancy, pareto. Indicators: area, hypervolume, crowding. Schemes: mu+mu,
-        mu+1, decomposition.
-    max_evaluations
+    sort : {"hull-no-redundancy", "hull", "pareto-no-redundancy", "pareto"} or None, default=None
+        How the population is split into levels, in place of the algorithm's own way.
+    indicator : {"area", "hypervolume", "crowding"} or None, default=None
+        What ranks the members of a level, in place of the algorithm's own.
+    scheme : {"mu+mu", "mu+1", "decomposition"} or None, default=None
+        How children replace parents, in place of the algorithm's own way.
+    population_size : int, default=20
+        The number of trees that survive each generation.
+    max_evaluations : int, default=100_000
         Trees to evaluate in all, rounded up to whole generations.
-    max_tests
+    max_tests : int or None, default=None
         The most tests in a rule. The paper limits only depth.
-    checkpoints
+    crossover_rate : float, default=0.9
+        The probability that a child takes a subtree from a second parent.
+    mutation_rate : float, default=0.1
+        The probability that one of a child's subtrees is grown anew.
+    shifting_rate : float, default=0.1
+        The probability that one of a child's thresholds is moved.
+    splitting_rate : float, default=0.1
+        The probability that one of a child's leaves is split by a new test.
+    tournament_size : int, default=4
+        The number of members that compete to be each parent.
+    initial_depth : int, default=3
+        The greatest depth of the first trees, and of a subtree grown by mutation.
+    max_depth : int, default=17
+        The greatest depth of any tree.
+    pos_label : label or None, default=None
+        The class that rules flag. By default 1 or True, or else the rarer label.
+    checkpoints : sequence of int, default=()
         Evaluation counts at which to keep the population, for `staged_rates`.
-    max_time
+    max_time : float or None, default=None
         Seconds after which to stop with the best found so far. Ctrl-C does the same.
-    warm_start
+    warm_start : bool, default=False
         Carry on from the last fit, on the same rows, up to a raised `max_evaluations`.
+    verbose : bool, default=False
+        Show a progress bar on standard error.
+    random_state : int, RandomState or None, default=0
+        One seed gives one model.
 
     Attributes
     ----------
-    rules_, population_
-        The hull, and the whole final population.
-    history_
+    rules_ : list of Rule
+        The hull, by rising false-positive rate.
+    population_ : list of Rule
+        The whole final population.
+    history_ : dict of ndarray
         By `evaluations`: the training `area`, and the points that are `distinct` and `on_hull`.
+    n_evaluations_ : int
+        The trees evaluated.
+    n_recalled_ : int
+        How many of those repeated a recent tree, and were looked up.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> model = CHMOGPClassifier(max_evaluations=500).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+    >>> print(model.rules_[0].rates)
+    FPR 0.00%, recall 100.00% (training rows)
     """
 
-    _saved_as = "CHMOGPClassifier"
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "algorithm": [StrOptions(set(ALGORITHMS)), callable],
         "sort": [StrOptions(set(SORTS)), None],
@@ -131,37 +170,95 @@ class CHMOGPClassifier(RuleClassifier):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: TableLike, y: Any, sample_weight: Any = None) -> Self:
+    def fit(
+        self, X: TableLike, y: Any = None, sample_weight: Any = None, *, counts: Any = None
+    ) -> Self:
+        """Evolve the population.
+
+        Parameters
+        ----------
+        X : table or LabelledRows
+            An array, a data frame, a dict of columns or a `Table`. Identifiers are left out.
+        y : array-like or None, default=None
+            The labels, of two classes, unless `X` brings them.
+        sample_weight : array-like or None, default=None
+            How much each row matters, in any unit. Rates become shares of weight.
+        counts : array-like of int or None, default=None
+            How many observations each row stands for.
+
+        Returns
+        -------
+        self
+            Fitted.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> model = CHMOGPClassifier(max_evaluations=500)
+        >>> model.fit([[0], [0], [1], [1]], [0, 1, 0, 1], counts=[90, 5, 10, 15]).rules_[0].tpr
+        0.75
+        """
         self._validate_params()
         with Deadline(self.max_time, self.verbose) as deadline:
-            sample = self._training_sample(X, y, sample_weight)
-            evolution = self._evolution_for(sample)
+            training = self._training(
+                self._labelled(X, y, sample_weight=sample_weight, counts=counts)
+            )
+            evolution = self._evolution_for(training.sample)
             budget = int(self.max_evaluations)
             stops = sorted({budget, *(min(int(stop), budget) for stop in self.checkpoints)})
-            evolution.run(sample, stops, deadline)
+            evolution.run(training.sample, stops, deadline)
         self._evolution = evolution
         self.n_evaluations_ = evolution.n_evaluations
         self.n_recalled_ = evolution.n_recalled
-        self.menu_ = self._menu(sample)
+        self.menu_ = self._menu(training)
         return self
 
     @property
     def population_(self) -> list[Rule]:
-        evolution, origin = self._finished, self.menu_.rules[0].evidence[0]
+        """The whole final population, with the rates that the search counted."""
+        evolution, model = self._finished, self.menu_.flag_all
+        conditions = (simplify(decode(tree, evolution.catalogue)) for tree in evolution.members())
         return [
-            self._rule(simplify(decode(tree, evolution.catalogue)), [origin.at(*point)])
-            for tree, point in zip(evolution.members(), evolution.rates().tolist(), strict=True)
+            replace(
+                model, condition=condition, evidence=(model.evidence[0].at(*point),), held_out=None
+            )
+            for condition, point in zip(conditions, evolution.rates().tolist(), strict=True)
         ]
 
     @property
     def history_(self) -> dict[str, Floats]:
+        """The population's progress, at growing intervals."""
         return self._finished.history()
 
     def staged_rates(self, X: TableLike, y: Any) -> dict[int, Stage]:
-        """At each checkpoint and at the end, every member's rates in training and on these rows."""
-        table = self._scoring_table(X)
-        is_positive = Labels.of(y, table.n_rows).positives(*self._labels)
-        return self._finished.staged_rates(table, is_positive)
+        """Measure the population as it was at each checkpoint, and at the end.
+
+        Parameters
+        ----------
+        X : table
+            New rows, with the fitted columns in the fitted order.
+        y : array-like
+            Their labels.
+
+        Returns
+        -------
+        dict of int to Stage
+            By evaluation count: each member's (FPR, TPR) in `training` and in `testing`, and its
+            `n_tests`.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> X, y = [[1], [2], [8], [9]], [0, 0, 1, 1]
+        >>> model = CHMOGPClassifier(max_evaluations=500, checkpoints=[100]).fit(X, y)
+        >>> {stop: stage.testing.shape for stop, stage in model.staged_rates(X, y).items()}
+        {100: (20, 2), 500: (20, 2)}
+        """
+        evolution, menu = self._finished, self.menu_
+        searched = (menu.schema[bins.column.name] for bins in evolution.catalogue.bins)
+        table = self._scoring_table(X).read_as(searched)
+        is_positive = Labels.of(y, table.n_rows).positives(menu.negative, menu.positive)
+        return evolution.staged_rates(table, is_positive)
 
     @property
     def _finished(self) -> Evolution:
@@ -191,15 +288,13 @@ class CHMOGPClassifier(RuleClassifier):
             )
         return earlier
 
-    def _menu(self, sample: Sample) -> Menu:
-        members, rates = self._evolution.members(), self._evolution.rates()
-        outcomes = outcomes_of(sample, Source.TRAINING)
+    def _menu(self, training: Training) -> Menu:
+        sample, members, rates = training.sample, self._evolution.members(), self._evolution.rates()
+        outcomes = sample.outcomes(Source.TRAINING)
         found: dict[Condition, Rates] = {False: outcomes.rates(0, 0), True: outcomes.rates(1, 1)}
         for place in front(*rates.T):
             condition = simplify(decode(members[place], self._evolution.catalogue))
             found.setdefault(condition, outcomes.rates(*rates[place].tolist()))
-        if (sample.weights % 1).any():  # the engine rounded them
+        if outcomes.is_grouped or not are_counted_exactly(sample.weights):
             found = dict(zip(found, measure(list(found), sample.table, outcomes), strict=True))
-        rules = [self._rule(condition, [seen]) for condition, seen in found.items()]
-        rules.sort(key=lambda rule: rule.n_tests)
-        return Menu(tuple(rules), Score.of_hull(rules))
+        return training.menu({condition: [seen] for condition, seen in found.items()})

@@ -5,66 +5,95 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
+from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import TableLike
 from evohull.ensemble.genomes import FOREIGN, KNN, MLP, Genomes
 from evohull.ensemble.level_one import LevelOne
-from evohull.ensemble.level_two import FrontPoint
 from evohull.ensemble.member_scorer import MemberScorer
 from evohull.ensemble.members import without_spare_rows
 from evohull.ensemble.neighbours import Classes
 from evohull.ensemble.relevance import weighed_by_relevance
+from evohull.ensemble.voting import Ensemble, front_within
 from evohull.errors import EvohullError
 from evohull.estimators.base import JOBS
-from evohull.estimators.ensemble_record import ensemble_of, record_of
-from evohull.estimators.schema import EnsembleRecord, ModelFile
+from evohull.estimators.model_classifier import ModelClassifier
 from evohull.estimators.voting import VOTING_CONSTRAINTS, VotingClassifier
+from evohull.labelled.labels import plain
 from evohull.limits import MAX_CLASSES, MAX_ENSEMBLE_ROWS
-from evohull.rules.menu import Menu
+from evohull.models.ensemble_record import record_of
+from evohull.models.protocol import Model
+from evohull.models.records import EnsembleRecord
+from evohull.roc.choice import Choice
 from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
 from evohull.table.encoding import Encoder
 
 _KINDS = {"knn": [KNN], "mlp": [MLP], "mixed": [KNN, MLP]}
-_LEVEL_ONE_TIME = 0.9
+_LEVEL_ONE_TIME = 0.9  # of `max_time`; level two only counts votes, so it needs little
 
 
-class MOGAECClassifier(VotingClassifier):
+class MOGAECClassifier(VotingClassifier, ModelClassifier):
     """A small voting ensemble for any number of classes, evolved in two levels.
+
+    The defaults for the search are the paper's.
 
     Parameters
     ----------
-    member
-        "knn", "mlp", "mixed" for both, or any scikit-learn classifier.
-    strategy
+    member : {"knn", "mlp", "mixed"} or classifier, default="knn"
+        What the members are: either built-in kind, both, or any scikit-learn classifier.
+    strategy : {"mogaec", "pope-gp"}, default="mogaec"
         "mogaec" breeds a copy of the population for each class. "pope-gp" breeds one, on total
         error and subset size.
-    max_members
+    max_members : int, default=19
         The largest ensemble on the front.
-    population_size, n_generations, crossover_rate, mutation_rate
-        For both levels. The defaults are the paper's.
-    validation_share
+    population_size : int, default=100
+        The size of the population, at each level.
+    n_generations : int, default=300
+        The length of the search, at each level.
+    crossover_rate : float, default=0.9
+        The probability that a child mixes two parents.
+    mutation_rate : float, default=0.1
+        The probability that a child is mutated.
+    validation_share : float, default=0.25
         Rows that level one is not scored on. They pick the generation whose members go to level
         two. With 0, it is the last.
-    weigh_columns
+    weigh_columns : bool, default=True
         Let columns that say more about the class count for more in distances.
-    max_time
+    max_time : float or None, default=None
         Seconds after which to stop with the best found so far. Ctrl-C does the same.
+    n_jobs : int or None, default=None
+        Threads: one by default, or -1 for all cores. The model is the same for any number.
+    verbose : bool, default=False
+        Show a progress bar on standard error.
+    random_state : int, RandomState or None, default=0
+        One seed gives one model.
 
     Attributes
     ----------
-    members_, front_
-        The members that vote, and the best ensemble found of each size worth having.
-    history_
+    members_ : list
+        The members that vote, best first.
+    front_ : list of FrontPoint
+        The best ensemble found of each size that is worth having.
+    history_ : dict of ndarray
         By generation of level one, on its fitness rows: `class_accuracy`, `class_share`,
         `class_quota`, `accuracy` and `entropy`.
-    n_evaluations_, n_recalled_
-        Members scored, and how many of those repeated another and were looked up.
-    best_generation_
+    n_evaluations_ : int
+        The members scored.
+    n_recalled_ : int
+        How many of those repeated another, and were looked up.
+    best_generation_ : int
         The generation that the ensemble's members come from.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from evohull import MOGAECClassifier
+    >>> X, y = load_iris(return_X_y=True)
+    >>> MOGAECClassifier(n_generations=2).fit(X, y).score(X, y) > 0.9
+    True
     """
 
-    _saved_as = "MOGAECClassifier"
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "member": [StrOptions(set(_KINDS)), HasMethods(["fit", "predict"])],
         "strategy": [StrOptions({"mogaec", "pope-gp"})],
@@ -105,17 +134,42 @@ class MOGAECClassifier(VotingClassifier):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any = None) -> Self:
+        """Evolve members, and then ensembles of them.
+
+        Parameters
+        ----------
+        X : table or LabelledRows
+            An array, a data frame, a dict of columns or a `Table`. Identifiers are left out.
+        y : array-like or None, default=None
+            The labels, unless `X` brings them.
+
+        Returns
+        -------
+        self
+            Fitted.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from evohull import MOGAECClassifier
+        >>> MOGAECClassifier(n_generations=2).fit(*load_iris(return_X_y=True)).classes_.tolist()
+        [0, 1, 2]
+        """
         self._validate_params()
         with Deadline(self.max_time, self.verbose) as deadline, Workers(self.n_jobs) as workers:
-            table, labels = self._training_data(X, y)
-            _check_shape(table.n_rows, len(labels.classes))
+            rows = self._unweighted(X, y)
+            labels = rows.labels
+            _check_shape(rows.table.n_rows, len(labels.classes))
+            table, schema = self._screened(rows)
+            empty = [column.name for column in table.columns() if column.is_missing.all()]
+            table = table.drop(*empty) if len(empty) < len(table.names) else table
             rng = np.random.default_rng(self._seed())
-            self.encoder_ = Encoder.fit(table)
+            encoder = Encoder.fit(table)
             if self.weigh_columns:
-                self.encoder_ = weighed_by_relevance(self.encoder_, table, labels.codes, rng)
+                encoder = weighed_by_relevance(encoder, table, labels.codes, rng)
             kinds = _KINDS[self.member] if isinstance(self.member, str) else [FOREIGN]
-            features, classes = self.encoder_.encode(table), labels.codes.astype(np.int16)
+            features, classes = encoder.encode(table), labels.codes.astype(np.int16)
             scorer = MemberScorer(
                 features, classes, kinds, self.member, self.validation_share, workers, rng
             )
@@ -125,7 +179,18 @@ class MOGAECClassifier(VotingClassifier):
             search.validate()
             front = self._select(search.best.answers, scorer.truth, rng, deadline)
             used = {place for point in front for place in point.members}
-            self._keep(front, {i: scorer.member(search.best.genomes, i) for i in used})
+            members = {place: scorer.member(search.best.genomes, place) for place in used}
+        front, pool = front_within(front, members, self.max_members)
+        self._adopt(
+            Ensemble(
+                classes=list(map(plain, labels.classes)),
+                schema=schema,
+                encoder=encoder,
+                pool=without_spare_rows(pool),
+                front=front,
+                origin=rows.origin,
+            )
+        )
         self.n_evaluations_, self.best_generation_ = search.n_evaluations, search.best_generation
         self.n_recalled_ = search.n_recalled
         self.history_ = {
@@ -134,26 +199,26 @@ class MOGAECClassifier(VotingClassifier):
         }
         return self
 
+    @property
+    def model_(self) -> Ensemble:
+        """What the fit left: the members, how they encode a row, and the front."""
+        check_is_fitted(self)
+        return self._ensemble
+
+    def _adopt(self, model: Model) -> None:
+        if not isinstance(model, Ensemble):
+            raise EvohullError("A MOGAECClassifier cannot hold this kind of model.")
+        self._ensemble = model
+        self.encoder_, self.pool_, self.front_ = model.encoder, model.pool, model.front
+
     def _model_record(self) -> EnsembleRecord:
-        return record_of(self.encoder_, self.pool_, self.front_)
+        return record_of(self._ensemble)
 
-    @classmethod
-    def _restored(cls, record: ModelFile, menu: Menu | None) -> Self:
-        model = super()._restored(record, menu)
-        assert isinstance(record.model, EnsembleRecord)
-        model.encoder_, model.pool_, model.front_ = ensemble_of(
-            record.model, len(record.classes), record.kinds
-        )
-        return model
-
-    def _keep(self, front: list[FrontPoint], members: Any) -> None:
-        super()._keep(front, members)
-        self.pool_ = without_spare_rows(self.pool_)
+    def _narrow(self, max_members: int) -> None:
+        self._adopt(self._ensemble.narrowed(Choice(max_members=max_members)))
 
     def _answers(self, X: TableLike) -> list[Classes]:
-        features = self.encoder_.encode(self._scoring_table(X))
-        with Workers(self.n_jobs) as workers:
-            return workers.map(lambda member: member.predict(features), self.members_)
+        return self._ensemble.answers(self._scoring_table(X), self.front_[-1].members, self.n_jobs)
 
 
 def _check_shape(n_rows: int, n_classes: int) -> None:

@@ -2,8 +2,10 @@
 
 from typing import Any
 
-import evohull
 from evohull.errors import EvohullError, suggestion
+from evohull.estimators.chmogp import CHMOGPClassifier
+from evohull.estimators.hull import HullClassifier
+from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.search.paper.algorithms import ALGORITHMS
 
 STRATEGIES = ("mogaec", "pope-gp")
@@ -14,5 +16,5 @@ def estimator_named(name: str, other_names: tuple[str, ...] = ()) -> Any:
     if name not in NAMES:
         raise EvohullError(f"Unknown method {name!r}. {suggestion(name, NAMES + other_names)}")
     if name in STRATEGIES:
-        return evohull.MOGAECClassifier(strategy=name)
-    return evohull.HullClassifier() if name == "hull" else evohull.CHMOGPClassifier(name)
+        return MOGAECClassifier(strategy=name)
+    return HullClassifier() if name == "hull" else CHMOGPClassifier(name)

@@ -1,6 +1,6 @@
-"""What the two rule learners share: a fitted menu, and the ways to use it."""
+"""What the rule learners share: a fitted menu, and the ways to use it."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from typing import Any, Self
 
 import narwhals as nw
@@ -9,27 +9,34 @@ from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import AnyArray, Floats, TableLike
-from evohull.estimators.base import TableClassifier
-from evohull.estimators.menu_record import record_of
-from evohull.estimators.schema import ModelFile, RulesRecord
+from evohull.errors import EvohullError
+from evohull.estimators.model_classifier import ModelClassifier
+from evohull.fitting.training import Training
+from evohull.labelled.labels import Label
+from evohull.labelled.rows import LabelledRows
+from evohull.labelled.sample import Sample
+from evohull.models.menu_record import record_of
+from evohull.models.protocol import Model
+from evohull.models.records import RulesRecord
 from evohull.roc.choice import Goal
-from evohull.roc.rates import Rates
-from evohull.rules.conditions import Condition
 from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
-from evohull.table.labels import Label, row_weights
-from evohull.table.sample import Sample
 
 
-class RuleClassifier(TableClassifier):
+class RuleClassifier(ModelClassifier):
     pos_label: Label | None
     menu_: Menu
 
     @property
+    def model_(self) -> Menu:
+        """What the fit left, which is `menu_`."""
+        check_is_fitted(self)
+        return self.menu_
+
+    @property
     def rules_(self) -> list[Rule]:
         """The rules on the ROC convex hull, by rising false-positive rate."""
-        check_is_fitted(self)
-        return self.menu_.hull()
+        return self.model_.hull()
 
     def choose(
         self,
@@ -45,25 +52,45 @@ class RuleClassifier(TableClassifier):
         confidence: float | None = None,
         mix_on: str | None = None,
     ) -> Rule:
-        """The best rule for a budget, or for a pair of costs.
+        """Pick the best rule for some budgets, which must all hold, or for a pair of costs.
 
         Parameters
         ----------
-        max_fpr, min_recall, min_precision, max_alert_rate
-            Budgets, as fractions. All that are given must hold.
-        cost_fp, cost_fn
-            What a false alarm and a miss cost. One left out is 1.
-        prevalence
+        max_fpr : float or None, default=None
+            The highest share of negatives to flag.
+        min_recall : float or None, default=None
+            The lowest share of positives to catch.
+        min_precision : float or None, default=None
+            The lowest share of flagged rows that must be positive.
+        max_alert_rate : float or None, default=None
+            The highest share of all rows to flag.
+        cost_fp : float or None, default=None
+            What a false alarm costs. It is 1 if only `cost_fn` is given.
+        cost_fn : float or None, default=None
+            What a miss costs. It is 1 if only `cost_fp` is given.
+        prevalence : float or None, default=None
             The share of positives where the rule will run, if not as in the data.
-        max_tests
+        max_tests : int or None, default=None
             Choose among rules with at most this many tests.
-        confidence
+        confidence : float or None, default=None
             After `calibrate`: the probability with which the budgets must hold on new rows.
-        mix_on
+        mix_on : str or None, default=None
             An id column. Rows are shared by id between two neighbouring rules, to spend one
             budget exactly.
+
+        Returns
+        -------
+        Rule
+            With its rates.
+
+        Examples
+        --------
+        >>> from evohull import HullClassifier
+        >>> debts = [[debt % 10] for debt in range(200)]
+        >>> model = HullClassifier(teacher=None).fit(debts, [debt >= 7 for [debt] in debts])
+        >>> print(model.choose(max_fpr=0.05))
+        IF x0 >= 7 THEN TRUE ELSE FALSE
         """
-        check_is_fitted(self)
         goal = Goal(
             max_fpr=max_fpr,
             min_recall=min_recall,
@@ -73,30 +100,118 @@ class RuleClassifier(TableClassifier):
             cost_fn=cost_fn,
             prevalence=prevalence,
         )
-        return self.menu_.choose(goal, max_tests, confidence, mix_on)
+        return self.model_.within(max_tests).choose(goal, confidence, mix_on)
 
-    def calibrate(self, X: TableLike, y: Any, sample_weight: Any = None) -> Self:
-        """Measure every rule on rows that the fit never saw, and choose by those rates from now."""
-        self.menu_ = self.menu_.calibrate(self._scoring_table(X), y, sample_weight)
+    def calibrate(
+        self,
+        X: TableLike,
+        y: Any = None,
+        sample_weight: Any = None,
+        *,
+        counts: Any = None,
+        groups: Any = None,
+    ) -> Self:
+        """Measure every rule on rows that the fit never saw, and choose by those rates from now.
+
+        It replaces any earlier calibration, and leaves `predict_proba` as it is. The training rows
+        are refused.
+
+        Parameters
+        ----------
+        X : table or LabelledRows
+            The calibration rows.
+        y : array-like or None, default=None
+            Their labels, unless `X` brings them.
+        sample_weight : array-like or None, default=None
+            How much each row matters. Rates by weight carry no guarantee.
+        counts : array-like of int or None, default=None
+            How many observations each row stands for.
+        groups : array-like or None, default=None
+            Which rows belong together. A guarantee needs each row in a group of its own.
+
+        Returns
+        -------
+        self
+            Its rules' `rates` now come from these rows.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> model = CHMOGPClassifier(max_evaluations=500).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+        >>> print(model.calibrate([[0], [3], [9]], [0, 1, 1]).rules_[0].rates)
+        FPR 0.00%, recall 50.00% (calibration rows)
+        """
+        self.menu_ = self.model_.calibrated(self._new_rows(X, y, sample_weight, counts, groups))
         return self
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """A score made of the rules' verdicts, with a column for each of `classes_`."""
-        table = self._scoring_table(X)
-        chance = self.menu_.score.probability(table)
-        is_positive = self.classes_ == self.menu_.rules[0].positive
-        return np.where(is_positive, chance[:, None], 1 - chance[:, None])
+        """Estimate each class's probability, from a score made of the rules' verdicts.
+
+        Parameters
+        ----------
+        X : table
+            With the fitted columns, in the fitted order.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, 2)
+            A column for each of `classes_`.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> model = CHMOGPClassifier(max_evaluations=500).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+        >>> model.predict_proba([[0], [10]]).round(1).tolist()
+        [[1.0, 0.0], [0.0, 1.0]]
+        """
+        chance = self.model_.scores(self._scoring_table(X))
+        return np.where(self.classes_ == self.menu_.positive, chance[:, None], 1 - chance[:, None])
 
     def predict(self, X: TableLike) -> AnyArray:
-        """The likelier label. To work to a budget, use `choose(...).predict`."""
+        """Give the likelier label. To work to a budget, use `choose(...).predict`.
+
+        Parameters
+        ----------
+        X : table
+            With the fitted columns, in the fitted order.
+
+        Returns
+        -------
+        ndarray
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> model = CHMOGPClassifier(max_evaluations=500).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+        >>> model.predict([[0], [10]]).tolist()
+        [0, 1]
+        """
         likelier = self.predict_proba(X).argmax(axis=1)
         labels: AnyArray = self.classes_[likelier]
         return labels
 
     def menu_frame(self, backend: str = "pandas") -> Any:
-        """Every rule on offer with its rates, as a pandas, Polars or PyArrow table."""
-        check_is_fitted(self)
-        corners, rules = self.rules_, self.menu_.rules[2:] or self.menu_.rules
+        """List every rule on offer with its rates, by rising false-positive rate.
+
+        Parameters
+        ----------
+        backend : {"pandas", "polars", "pyarrow"}, default="pandas"
+            The library whose table to make.
+
+        Returns
+        -------
+        DataFrame
+            A row for each rule.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> model = CHMOGPClassifier(max_evaluations=500).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+        >>> model.menu_frame()[["on_hull", "fpr", "recall"]].values.tolist()
+        [[True, 0.0, 1.0]]
+        """
+        corners, rules = self.rules_, self.menu_.proper_rules or self.menu_.rules
         rows = [{"on_hull": rule in corners, **rule.summary()} for rule in rules]
         rows.sort(key=lambda row: (row["fpr"], row["recall"]))
         return nw.from_dicts(rows, backend=backend).to_native()  # type: ignore[arg-type]
@@ -107,27 +222,20 @@ class RuleClassifier(TableClassifier):
             bundle["text/html"] = self.menu_._repr_html_()
         return bundle
 
+    def _training(self, rows: LabelledRows, kept: Sequence[str] = ()) -> Training:
+        table, schema = self._screened(rows, kept)
+        named = rows.positive if self.pos_label is None else self.pos_label
+        negative, positive = rows.labels.two_classes(named, rows.present_counts)
+        sample = Sample.of(rows, table, rows.labels.positives(negative, positive))
+        return Training(rows, sample, schema, negative, positive)
+
+    def _adopt(self, model: Model) -> None:
+        if not isinstance(model, Menu):
+            raise EvohullError(f"A {type(self).__name__} cannot hold this kind of model.")
+        self.menu_ = model
+
     def _model_record(self) -> RulesRecord:
         return record_of(self.menu_)
-
-    @classmethod
-    def _restored(cls, record: ModelFile, menu: Menu | None) -> Self:
-        model = super()._restored(record, menu)
-        assert menu is not None
-        model.menu_ = menu
-        return model
-
-    def _training_sample(
-        self, X: TableLike, y: Any, sample_weight: Any, merge_all: bool = True
-    ) -> Sample:
-        table, labels = self._training_data(X, y)
-        weights = row_weights(sample_weight, table.n_rows)
-        self._labels = labels.two_classes(self.pos_label, weights)
-        return Sample.of(table, labels.positives(*self._labels), weights, merge_all)
-
-    def _rule(self, condition: Condition, evidence: Iterable[Rates]) -> Rule:
-        negative, positive = self._labels
-        return Rule(condition, positive, negative, tuple(evidence), self._kinds)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "menu_")

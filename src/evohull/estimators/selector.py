@@ -1,19 +1,22 @@
 """MOGAEC's second level alone, over classifiers that are already fitted."""
 
 from collections.abc import Sequence
-from copy import copy
 from dataclasses import dataclass
+from os import PathLike
 from typing import Any, ClassVar, NoReturn, Self
 
 import numpy as np
 from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import AnyArray, TableLike
 from evohull.ensemble.neighbours import Classes
+from evohull.ensemble.voting import front_within
 from evohull.errors import EvohullError, listing
-from evohull.estimators.ensemble_record import USE_SKOPS
+from evohull.estimators.base import clone_keeping
 from evohull.estimators.voting import VOTING_CONSTRAINTS, VotingClassifier
+from evohull.models.ensemble_record import USE_SKOPS
 from evohull.runtime.deadline import Deadline
 
 _FORESTS = (BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier)
@@ -38,14 +41,46 @@ class EnsembleSelector(VotingClassifier):
 
     Parameters
     ----------
-    classifiers
-        Fitted classifiers, or one fitted random forest, extra-trees or bagging classifier.
-    max_members
+    classifiers : sequence of classifiers, or a forest
+        Fitted classifiers, or one fitted random forest, extra-trees or bagging classifier. Any may
+        be wrapped in a `FrozenEstimator`.
+    max_members : int, default=15
         The largest ensemble on the front.
+    population_size : int, default=100
+        The number of ensembles that survive each generation.
+    n_generations : int, default=300
+        The length of the search.
+    crossover_rate : float, default=0.9
+        The probability that a child mixes two parents.
+    mutation_rate : float, default=0.1
+        The probability that a child is mutated.
+    max_time : float or None, default=None
+        Seconds after which to stop with the best found so far. Ctrl-C does the same.
+    verbose : bool, default=False
+        Show a progress bar on standard error.
+    random_state : int, RandomState or None, default=0
+        One seed gives one model.
+
+    Attributes
+    ----------
+    members_ : list
+        The classifiers that vote, best first.
+    front_ : list of FrontPoint
+        The best ensemble found of each size that is worth having.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from sklearn.ensemble import RandomForestClassifier
+    >>> from evohull import EnsembleSelector
+    >>> X, y = load_iris(return_X_y=True)
+    >>> forest = RandomForestClassifier(30, random_state=0).fit(X[::2], y[::2])
+    >>> len(EnsembleSelector(forest, 5, n_generations=10).fit(X[1::2], y[1::2]).members_) <= 5
+    True
     """
 
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "classifiers": [Sequence, np.ndarray, *_FORESTS],
+        "classifiers": [Sequence, np.ndarray, FrozenEstimator, *_FORESTS],
         **VOTING_CONSTRAINTS,
     }
 
@@ -73,26 +108,71 @@ class EnsembleSelector(VotingClassifier):
         self.random_state = random_state
 
     def fit(self, X: TableLike, y: Any) -> Self:
+        """Evolve subsets of the classifiers, on the vote's accuracy and its size.
+
+        Parameters
+        ----------
+        X : table
+            Rows that the classifiers have not seen, in the form that they take.
+        y : array-like
+            The labels.
+
+        Returns
+        -------
+        self
+            Fitted.
+
+        Examples
+        --------
+        >>> from sklearn.dummy import DummyClassifier
+        >>> from sklearn.tree import DecisionTreeClassifier
+        >>> from evohull import EnsembleSelector
+        >>> X, y = [[0], [1], [2], [3]], [0, 0, 1, 1]
+        >>> candidates = [DummyClassifier().fit(X, y), DecisionTreeClassifier().fit(X, y)]
+        >>> EnsembleSelector(candidates, n_generations=5).fit([[-1], [4]], [0, 1]).members_
+        [DecisionTreeClassifier()]
+        """
         self._validate_params()
         with Deadline(self.max_time, self.verbose) as deadline:
-            _, labels = self._training_data(X, y)
+            labels = self._unweighted(X, y).labels
             members = self._candidates(labels.classes)
             known = (getattr(member, "classes_", labels.classes) for member in members)
             self.classes_ = np.unique(np.concatenate([labels.classes, *known]))
             truth = self._numbered(labels.classes)[labels.codes]
             answers = np.array([self._numbered(member.predict(X)) for member in members])
             rng = np.random.default_rng(self._seed())
-            self._keep(self._select(answers, truth, rng, deadline), members)
+            front = self._select(answers, truth, rng, deadline)
+        self.front_, self.pool_ = front_within(front, members, self.max_members)
         return self
 
-    def choose(self, *, max_members: int) -> Self:
-        """The copy holds only the members on its own front, so it is also the one to pickle."""
-        chosen = super().choose(max_members=max_members)
-        chosen.classifiers = chosen.pool_
-        return chosen
+    def save(self, path: str | PathLike[str]) -> NoReturn:
+        """Refuse, naming the tool to use, as a model file never holds pickles.
+
+        Parameters
+        ----------
+        path : path
+            Nothing is written to it.
+
+        Examples
+        --------
+        >>> from evohull import EnsembleSelector, EvohullError
+        >>> try:
+        ...     EnsembleSelector([]).save("model.json")
+        ... except EvohullError as error:
+        ...     print("skops" in str(error))
+        True
+        """
+        raise EvohullError(USE_SKOPS)
+
+    def _narrow(self, max_members: int) -> None:
+        """A chosen copy holds only the members on its own front, so it is the one to pickle."""
+        super()._narrow(max_members)
+        self.classifiers = self.pool_
 
     def _candidates(self, labels: AnyArray) -> list[Any]:
         given = self.classifiers
+        if isinstance(given, FrozenEstimator):
+            given = given.estimator if isinstance(given.estimator, _FORESTS) else [given]
         if isinstance(given, _FORESTS):
             check_is_fitted(given)
             ours = list(getattr(self, "feature_names_in_", ()))
@@ -116,9 +196,6 @@ class EnsembleSelector(VotingClassifier):
                 )
         return members
 
-    def _model_record(self) -> NoReturn:
-        raise EvohullError(USE_SKOPS)
-
     def _numbered(self, labels: AnyArray) -> Classes:
         return np.searchsorted(self.classes_, labels).astype(np.int16)
 
@@ -127,8 +204,7 @@ class EnsembleSelector(VotingClassifier):
         return [self._numbered(member.predict(X)) for member in self.members_]
 
     def __sklearn_clone__(self) -> Self:
-        """A plain clone would unfit the classifiers."""
-        return type(self)(**{name: copy(value) for name, value in self.get_params(False).items()})
+        return clone_keeping(self, "classifiers")
 
 
 def _unnumbered(member: Any, labels: AnyArray) -> Any:

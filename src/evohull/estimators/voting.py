@@ -11,8 +11,10 @@ from sklearn.utils.validation import check_is_fitted
 from evohull.arrays import AnyArray, Floats, TableLike
 from evohull.ensemble.level_two import MAX_MEMBERS, FrontPoint, LevelTwo, vote
 from evohull.ensemble.neighbours import Classes
+from evohull.ensemble.voting import front_within
 from evohull.errors import EvohullError
 from evohull.estimators.base import RATE, RUN_CONSTRAINTS, TableClassifier
+from evohull.labelled.rows import LabelledRows
 from evohull.runtime.deadline import Deadline
 
 VOTING_CONSTRAINTS: dict[str, Any] = {
@@ -41,27 +43,89 @@ class VotingClassifier(TableClassifier):
         return [self.pool_[place] for place in self.front_[-1].members]
 
     def choose(self, *, max_members: int) -> Self:
-        """A copy that votes with the best ensemble of at most `max_members`, with no refit."""
+        """Pick the best ensemble up to a size, with no refit.
+
+        Parameters
+        ----------
+        max_members : int
+            The most members that may vote.
+
+        Returns
+        -------
+        estimator
+            A fitted copy, which holds only the members that it needs.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from evohull import MOGAECClassifier
+        >>> model = MOGAECClassifier(n_generations=2).fit(*load_iris(return_X_y=True))
+        >>> len(model.choose(max_members=1).members_)
+        1
+        """
         check_is_fitted(self)
-        if max_members < 1:
-            raise EvohullError(f"max_members must be 1 or more, not {max_members}.")
         chosen = copy(self)
-        chosen._keep([point for point in self.front_ if point.size <= max_members], self.pool_)
+        chosen._narrow(max_members)
         return chosen
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """Each class's share of the votes."""
+        """Give each class's share of the votes. The shares are not calibrated.
+
+        Parameters
+        ----------
+        X : table
+            With the fitted columns, in the fitted order.
+
+        Returns
+        -------
+        ndarray of shape (n_rows, n_classes)
+            A column for each of `classes_`.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from evohull import MOGAECClassifier
+        >>> X, y = load_iris(return_X_y=True)
+        >>> MOGAECClassifier(n_generations=2).fit(X, y).predict_proba(X[:1]).round().tolist()
+        [[1.0, 0.0, 0.0]]
+        """
         check_is_fitted(self)
         return vote(self._answers(X), len(self.classes_))
 
     def predict(self, X: TableLike) -> AnyArray:
-        """The majority's label. A tie goes to the side with the most accurate member."""
+        """Give the majority's label. A tie goes to the side with the most accurate member.
+
+        Parameters
+        ----------
+        X : table
+            With the fitted columns, in the fitted order.
+
+        Returns
+        -------
+        ndarray
+            One of `classes_` for each row.
+
+        Examples
+        --------
+        >>> from sklearn.datasets import load_iris
+        >>> from evohull import MOGAECClassifier
+        >>> X, y = load_iris(return_X_y=True)
+        >>> MOGAECClassifier(n_generations=2).fit(X, y).predict(X[[0, 100]]).tolist()
+        [0, 2]
+        """
         winners = self.predict_proba(X).argmax(axis=1)
         labels: AnyArray = self.classes_[winners]
         return labels
 
     def _answers(self, X: TableLike) -> list[Classes]:
         raise NotImplementedError
+
+    def _unweighted(self, X: TableLike, y: Any) -> LabelledRows:
+        rows = self._labelled(X, y)
+        if rows.weights is not None or rows.counts is not None:
+            raise EvohullError("Weights and counts apply to rules, not to ensembles.")
+        rows.labels.check_spelling()
+        return rows
 
     @property
     def _rates(self) -> tuple[float, float]:
@@ -74,11 +138,8 @@ class VotingClassifier(TableClassifier):
         deadline.run("Selecting members", search.advance, 0, self.n_generations)
         return search.front()
 
-    def _keep(self, front: list[FrontPoint], members: Any) -> None:
-        """Store `front`, and of `members` only those that it uses."""
-        used = sorted({place for point in front for place in point.members})
-        self.pool_ = [members[place] for place in used]
-        self.front_ = [p._replace(members=tuple(map(used.index, p.members))) for p in front]
+    def _narrow(self, max_members: int) -> None:
+        self.front_, self.pool_ = front_within(self.front_, self.pool_, max_members)
 
     def __sklearn_is_fitted__(self) -> bool:
         return hasattr(self, "front_")

@@ -10,7 +10,7 @@ from evohull.arrays import AnyArray, Floats
 _NEWTON_STEPS = 12
 
 
-def fit_blend(
+def fit_non_negative(
     x: AnyArray, chances: Floats, weights: Floats, penalty: Floats
 ) -> tuple[float, Floats]:
     """The intercept and the weights w that minimise the log loss plus `w @ penalty @ w / 2`."""

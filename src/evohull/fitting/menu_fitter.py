@@ -6,11 +6,13 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from evohull.arrays import AnyArray, Flags, Ints
+from evohull.arrays import AnyArray, Flags, Floats, Ints
+from evohull.fitting import tuning
 from evohull.fitting.aims import plan_aims
-from evohull.fitting.folds import Fold, thinned
 from evohull.fitting.search_run import FoldResult, SearchRun, search_fold
-from evohull.fitting.teacher.labelling import OwnModel, Taught, teach
+from evohull.fitting.teacher.labelling import BuiltInTeacher, Taught, Teacher, teach
+from evohull.labelled.sample import Sample
+from evohull.labelled.splitting import folds_of
 from evohull.rules.conditions import MAX_SET_SIZE, Condition
 from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
@@ -22,55 +24,37 @@ from evohull.search.core.encoding import encode
 from evohull.search.core.packed_rows import PackedRows
 from evohull.search.core.trees import Limits
 from evohull.search.guided.island import Island, SearchSpace
-from evohull.table.sample import Sample
-
-_MAX_DEPTH = 4
-_MOST_ROWS = 2**17
-_SYNTHETIC_ROWS = (16_000, 48_000)  # four for each real row, within these
-_AMPLE_EVIDENCE = 1000  # rows of the rarer class, beyond which a teacher adds nothing
-_DIRECT_MARGIN = 0.97  # the rows must beat the teacher by this much, as the folds are noisy
-_TOO_LUCKY = 1.6  # held-out cost over training cost, beyond which searching longer only overfits
-_SMALL_SAMPLE = 2000  # rows, below which evaluations are cheap enough for longer fold_results
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Plan:
     max_tests: int
     n_evaluations: int
-    teacher: OwnModel | bool  # True for the built-in one, where it helps
+    own_teacher: Teacher | None
+    may_teach: bool  # with the built-in teacher, where it helps
     focus: tuple[float | None, float | None]  # the highest FPR and the lowest recall of interest
     monotone: Mapping[str, int]
     starts: tuple[Condition, ...]
     seed: int
 
 
-def studied_part(sample: Sample, seed: int) -> Sample:
-    """Of very many rows, enough for small rules, each weighted for those that it stands for."""
-    if sample.table.n_rows <= _MOST_ROWS:
-        return sample
-    everyone, rng = np.arange(sample.table.n_rows), np.random.default_rng(seed)
-    rows, factors = thinned(everyone, sample.is_positive, _MOST_ROWS, rng)
-    return replace(sample.take(rows), weights=sample.weights[rows] * factors)
-
-
 class MenuFitter:
-    def __init__(
-        self, sample: Sample, folds: list[Fold], plan: Plan, workers: Workers, deadline: Deadline
-    ) -> None:
-        self.sample, self._folds, self._plan = sample, folds, plan
-        self._workers, self._deadline = workers, deadline
-        self.evidence = sample.class_evidence
-        n_rows = sample.table.n_rows
-        wanted_bins = int(np.clip(np.sqrt(n_rows), 32, 128))
-        n_bits, n_columns = max(n_rows, _SYNTHETIC_ROWS[0]), len(sample.table.names)
-        bins, self._codes = bin_sample(
-            sample, affordable_bins(n_bits, n_columns, wanted_bins, 2**28)
-        )
+    """`sample` has a row for each observation."""
+
+    def __init__(self, sample: Sample, plan: Plan, workers: Workers, deadline: Deadline) -> None:
+        self.sample, self._plan, self._workers, self._deadline = sample, plan, workers, deadline
+        rng = np.random.default_rng(plan.seed)
+        self.folds = folds_of(sample.is_positive, sample.groups, sample.times, rng)
+        n_rows, n_columns = sample.table.shape
+        wanted_bins = int(np.clip(np.sqrt(n_rows), *tuning.BIN_RANGE))
+        n_bits = max(n_rows, tuning.SYNTHETIC_ROWS[0])
+        n_bins = affordable_bins(n_bits, n_columns, wanted_bins, tuning.BIT_ROW_BYTES)
+        bins, self._codes = bin_sample(sample, n_bins)
         self.catalogue = Catalogue(bins, MAX_SET_SIZE)
         self.space = SearchSpace(
             self.catalogue,
             self.catalogue.pointing(plan.monotone),
-            Limits(plan.max_tests, _MAX_DEPTH),
+            Limits(plan.max_tests, tuning.MAX_DEPTH),
             *plan_aims(sample.prevalence, *plan.focus),
             branches=not plan.monotone,
         )
@@ -79,52 +63,64 @@ class MenuFitter:
     def real_rows(self) -> PackedRows:
         return self._packed(np.arange(self.sample.table.n_rows))
 
+    def real_rows_weighing(self, weights: Floats) -> PackedRows:
+        if np.array_equal(weights, self.sample.weights):
+            return self.real_rows
+        return PackedRows(
+            self.catalogue, self._codes, self.sample.is_positive.astype(float), weights
+        )
+
     def best_run(self) -> SearchRun:
-        teacher = self._plan.teacher if self._folds else False
-        if not isinstance(teacher, bool):
-            return self._finish(self._taught(teacher, None))
+        """The finished search of the better kind."""
+        if self._plan.own_teacher and self.folds:
+            return self._finish(self._taught(self._plan.own_teacher, len(self.folds)))
         direct = self._direct()
-        if not teacher or self.evidence.min() > _AMPLE_EVIDENCE or self._deadline.is_over(0.25):
+        if (
+            not (self._plan.may_teach and self.folds)
+            or self.sample.effective_sizes.min() > tuning.AMPLE_EVIDENCE
+            or self._deadline.is_over(tuning.TIME_TO_START_TEACHING)
+        ):
             return self._finish(direct)
-        taught = self._taught(None, direct)
-        is_direct = direct.validation_cost < _DIRECT_MARGIN * taught.validation_cost
+        teacher = BuiltInTeacher(partial(self._direct_rule_flags, direct))
+        taught = self._taught(teacher, len(direct.fold_forests))
+        is_direct = direct.validation_cost < tuning.DIRECT_MARGIN * taught.validation_cost
         return self._finish(direct if is_direct else taught)
 
     def _direct(self) -> SearchRun:
-        def rows_of(fold: int) -> PackedRows:
-            return self._packed(self._folds[fold].train)
-
-        fold_results = self._cross_validate(
-            rows_of, len(self._folds), self._direct_fold_length, 0.3
+        results = self._cross_validate(
+            lambda fold: self._packed(self.folds[fold].train),
+            len(self.folds),
+            self._direct_fold_length,
+            tuning.TIME_FOR_DIRECT_FOLDS,
         )
-        return SearchRun(self.space, fold_results, lambda: self.real_rows, self.evidence, False)
+        sizes = self.sample.effective_sizes
+        return SearchRun(self.space, results, lambda: self.real_rows, sizes, is_taught=False)
 
-    def _taught(self, own: OwnModel | None, direct: SearchRun | None) -> SearchRun:
-        def direct_rule(fold: int, donors: AnyArray) -> Flags:
-            """What the fold's best direct rule says, so that a crisp concept stays crisp."""
-            assert direct is not None
-            ones = np.ones(donors.shape[1])
-            rows = PackedRows(self.catalogue, self._gathered(donors), ones, ones)
-            return rows.flags(direct.best_tree(fold)).ravel()
+    def _direct_rule_flags(self, direct: SearchRun, fold: int, donors: AnyArray) -> Flags:
+        ones = np.ones(donors.shape[1])
+        rows = PackedRows(self.catalogue, self._gathered(donors), ones, ones)
+        return rows.flags(direct.best_tree(fold)).ravel()
 
-        n_folds = len(direct.fold_forests if direct else self._folds)
-        n_rows = int(np.clip(4 * self.sample.table.n_rows, *_SYNTHETIC_ROWS))
-        members = own or direct_rule
+    def _taught(self, teacher: Teacher, n_folds: int) -> SearchRun:
+        n_rows = tuning.SYNTHETIC_PER_REAL_ROW * self.sample.table.n_rows
         parts = teach(
             self.sample,
-            self._folds[:n_folds],
-            members,
-            n_rows,
+            self.folds[:n_folds],
+            teacher,
+            int(np.clip(n_rows, *tuning.SYNTHETIC_ROWS)),
             self._workers,
             self._deadline,
             self._plan.seed,
         )
-        length = self._plan.n_evaluations // 8
-        fold_results = self._cross_validate(
-            lambda k: self._packed_synthetic([parts[k]]), len(parts), length, 0.7
+        results = self._cross_validate(
+            lambda fold: self._packed_synthetic([parts[fold]]),
+            len(parts),
+            int(self._plan.n_evaluations * tuning.FOLD_LENGTH),
+            tuning.TIME_FOR_TAUGHT_FOLDS,
         )
+        pack_rows = partial(self._packed_synthetic, parts)
         return SearchRun(
-            self.space, fold_results, lambda: self._packed_synthetic(parts), self.evidence, True
+            self.space, results, pack_rows, self.sample.effective_sizes, is_taught=True
         )
 
     def _cross_validate(
@@ -134,28 +130,32 @@ class MenuFitter:
         n_evaluations: int,
         time_share: float,
     ) -> list[FoldResult]:
-        allowed = self.space.allowed & ~self.catalogue.ordered_by_labels()
-        space = replace(self.space, allowed=allowed)
+        space = replace(
+            self.space, allowed=self.space.allowed & ~self.catalogue.ordered_by_labels()
+        )
         is_late = partial(self._deadline.is_over, time_share)
 
         def run(fold: int) -> FoldResult:
-            packed, validation = rows_of(fold), self._packed(self._folds[fold].test)
-            island = Island(space, packed, 0, self._plan.seed, fold)
-            return search_fold(island, packed, validation, n_evaluations, is_late)
+            training, validation = rows_of(fold), self._packed(self.folds[fold].test)
+            island = Island(space, training, 0, self._plan.seed, fold)
+            return search_fold(island, training, validation, n_evaluations, is_late)
 
         return self._workers.first_few(run, n_folds, is_late)
 
     @property
     def _direct_fold_length(self) -> int:
-        return self._plan.n_evaluations // (3 if self.sample.table.n_rows < _SMALL_SAMPLE else 8)
+        is_small = self.sample.table.n_rows < tuning.SMALL_SAMPLE
+        share = tuning.SMALL_FOLD_LENGTH if is_small else tuning.FOLD_LENGTH
+        return int(self._plan.n_evaluations * share)
 
     def _finish(self, run: SearchRun) -> SearchRun:
-        length, seeds = self._plan.n_evaluations, run.fold_forests
+        length, starts = self._plan.n_evaluations, run.fold_forests
         if not run.is_taught:
-            is_lucky = run.cost_ratio > _TOO_LUCKY
-            length, seeds = (self._direct_fold_length, []) if is_lucky else (3 * length, seeds)
+            length *= tuning.DIRECT_LENGTH
+            if run.cost_ratio > tuning.OVERFITTED:
+                length, starts = self._direct_fold_length, []
         run.search(
-            length, [*self._starts(), *seeds], self._workers, self._deadline, self._plan.seed
+            length, [*self._starts(), *starts], self._workers, self._deadline, self._plan.seed
         )
         return run
 

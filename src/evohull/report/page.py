@@ -1,16 +1,19 @@
 """The HTML reports: one file each, which fetches nothing."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from functools import singledispatch
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
 from evohull.arrays import Floats, TableLike
-from evohull.baselines.libraries import fit_boosting
+from evohull.errors import EvohullError
+from evohull.estimators.voting import VotingClassifier
+from evohull.labelled.rows import LabelledRows
 from evohull.report import picker
+from evohull.report.comparisons import against_boosting, against_rule
 from evohull.report.ensemble_displays import EnsembleHistoryDisplay, FrontDisplay
 from evohull.report.rendering import INK, VIOLET, as_svg, render, styled
 from evohull.report.rule_displays import (
@@ -19,12 +22,12 @@ from evohull.report.rule_displays import (
     HullDisplay,
     NetBenefitDisplay,
     PrecisionRecallDisplay,
+    rows_for,
 )
-from evohull.roc.hull import curve_area
 from evohull.roc.rates import points_of, wilson_interval
-from evohull.roc.scores import curve
 from evohull.rules.menu import Menu
-from evohull.rules.rule import Rule, flagging
+from evohull.rules.rule import Rule
+from evohull.rules.rule_files import any_of_rules, for_schema
 
 _CHARTS = {
     "Precision and recall": PrecisionRecallDisplay,
@@ -41,34 +44,58 @@ def rule_report(
     y: Any = None,
     sample_weight: Any = None,
     *,
-    training: tuple[TableLike, Any] | None = None,
-    current_rule: Rule | str | None = None,
+    training: tuple[TableLike, Any] | LabelledRows | None = None,
+    current_rule: Rule | str | Sequence[Rule | str] | None = None,
     dialect: str = "duckdb",
     title: str = "Rules",
 ) -> str:
-    """The page for a fitted rule model, with how it does on the held-out rows `X` and `y`.
+    """Write the page for a fitted rule model: a slider that picks a rule, and charts.
 
-    Given the `training` rows, it also fits boosted trees and shows the gap to them.
+    Parameters
+    ----------
+    model : estimator
+        A fitted `HullClassifier`, `CHMOGPClassifier` or `ScoreHull`.
+    X : table, LabelledRows or None, default=None
+        Held-out rows, to show how each rule does on them.
+    y : array-like or None, default=None
+        Their labels, unless `X` brings them.
+    sample_weight : array-like or None, default=None
+        How much each of them matters.
+    training : (X, y), LabelledRows or None, default=None
+        The training rows. Boosted trees are then tuned on them, and the gap to those is shown.
+    current_rule : Rule, str, a sequence of them, or None, default=None
+        The rules in use, to show what each new one catches and loses.
+    dialect : str, default="duckdb"
+        Of the SQL that is shown.
+    title : str, default="Rules"
+        Of the page.
+
+    Returns
+    -------
+    str
+        One HTML file, which fetches nothing.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> from evohull.report import rule_report
+    >>> model = CHMOGPClassifier(max_evaluations=500).fit([[1], [2], [8], [9]], [0, 0, 1, 1])
+    >>> "The hull" in rule_report(model, [[0], [3], [9]], [0, 1, 1])
+    True
     """
-    menu: Menu = model.menu_ if X is None else model.menu_.tested_on(X, y, sample_weight)
+    rows = None if X is None else rows_for(model, X, y, sample_weight)
+    menu: Menu = model.menu_ if rows is None else model.menu_.tested_on(rows)
     sliders = picker.sliders(menu)
     offered = {place for s in sliders for stop in s["stops"] for place in stop["rules"]}
     rules = {place: menu.rules[place] for place in sorted(offered - {None})}
+    given = [current_rule] if isinstance(current_rule, Rule | str) else current_rule
+    current = any_of_rules(given, menu.positive, menu.negative) if given else None
     changes, boosted, gap = {}, None, None
-    if X is not None:
-        table, is_positive = menu.labelled(X, y)
-        if current_rule is not None:
-            before = flagging(current_rule, menu.rules[0].positive, menu.rules[0].negative).flags(
-                table
-            )
-            changes = {
-                p: picker.changes(r.flags(table), before, is_positive) for p, r in rules.items()
-            }
-        if training is not None:
-            weights = None if sample_weight is None else np.asarray(sample_weight, dtype=float)
-            scores = fit_boosting(*menu.labelled(*training), seed=0).score(table)
-            boosted = curve(scores, is_positive, weights)[1]
-            gap = _gap(menu, curve(menu.score.probability(table), is_positive, weights)[1], boosted)
+    if rows is not None and current is not None:
+        changes = against_rule(for_schema(current, menu.schema), rules, rows)
+    if rows is not None and training is not None:
+        X, y = (training, None) if isinstance(training, LabelledRows) else training
+        boosted, gap = against_boosting(menu, rows_for(model, X, y), rows)
     return render(
         "rules.html",
         title=title,
@@ -78,7 +105,7 @@ def rule_report(
         size_limits=picker.size_limits(menu),
         confusion=picker.confusion,
         changes=changes,
-        current_rule=current_rule,
+        current_rule=current,
         dialect=dialect,
         gap=gap,
         hull=_chart(lambda ax: _draw_hull(ax, menu, rules, boosted), _LARGE),
@@ -89,7 +116,36 @@ def rule_report(
 def ensemble_report(
     model: Any, X: TableLike = None, y: Any = None, *, title: str = "Ensemble"
 ) -> str:
-    """The page for a fitted ensemble, with how it does on the held-out rows `X` and `y`."""
+    """Write the page for a fitted ensemble: its sizes, its members, and results by class.
+
+    Parameters
+    ----------
+    model : estimator
+        A fitted `MOGAECClassifier` or `EnsembleSelector`.
+    X : table, LabelledRows or None, default=None
+        Held-out rows, to show how it does on them.
+    y : array-like or None, default=None
+        Their labels, unless `X` brings them.
+    title : str, default="Ensemble"
+        Of the page.
+
+    Returns
+    -------
+    str
+        One HTML file, which fetches nothing.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from evohull import MOGAECClassifier
+    >>> from evohull.report import ensemble_report
+    >>> X, y = load_iris(return_X_y=True)
+    >>> model = MOGAECClassifier(n_generations=2).fit(X[::2], y[::2])
+    >>> "75 held-out rows" in ensemble_report(model, X[1::2], y[1::2])
+    True
+    """
+    if isinstance(X, LabelledRows):
+        X, y = X.table, X.y
     charts = {
         "Size and accuracy": _chart(lambda ax: FrontDisplay.from_estimator(model, X, y, ax=ax))
     }
@@ -109,13 +165,17 @@ def ensemble_report(
     )
 
 
-def _gap(menu: Menu, scored: Floats, boosted: Floats) -> dict[str, float]:
-    """Areas under the ROC curve, on the held-out rows."""
-    rules = points_of([rule.held_out for rule in menu.hull() if rule.held_out])
-    return {
-        name: curve_area(*c.T)
-        for name, c in (("rules", rules), ("score", scored), ("boosted", boosted))
-    }
+@singledispatch
+def report_of(model: Any, held_out: LabelledRows | None, title: str, **for_rules: Any) -> str:
+    """The page that suits the estimator."""
+    return rule_report(model, held_out, title=title, **for_rules)
+
+
+@report_of.register
+def _(model: VotingClassifier, held_out: LabelledRows | None, title: str, **for_rules: Any) -> str:
+    if for_rules.get("current_rule"):
+        raise EvohullError("A current rule is compared with rules, not with an ensemble.")
+    return ensemble_report(model, held_out, title=title)
 
 
 def _draw_hull(ax: Axes, menu: Menu, rules: dict[int, Rule], boosted: Floats | None) -> None:

@@ -4,9 +4,6 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
-import numpy as np
-
-from evohull.arrays import Flags
 from evohull.errors import EvohullError
 from evohull.roc.choice import Goal
 from evohull.roc.rates import Rates, wilson_interval
@@ -33,7 +30,7 @@ def sliders(menu: Menu) -> list[dict[str, Any]]:
 
     def chosen(name: str, value: float, limit: int | None) -> int | None:
         with suppress(EvohullError), warnings.catch_warnings(action="ignore"):
-            return places[id(menu.choose(Goal(**{name: value}), limit))]
+            return places[id(menu.within(limit).choose(Goal(**{name: value})))]
         return None
 
     return [
@@ -69,15 +66,3 @@ def confusion(rates: Rates) -> dict[str, tuple[float, tuple[float, float], float
     return {
         name: (share, wilson_interval(share, n), share * n) for name, (share, n) in cells.items()
     }
-
-
-def changes(flagged: Flags, before: Flags, is_positive: Flags) -> dict[str, int]:
-    """Rows that the rule and the user's current rule decide differently."""
-    gained, dropped = flagged & ~before, before & ~flagged
-    cells = {
-        "newly_caught": gained & is_positive,
-        "lost": dropped & is_positive,
-        "new_alarms": gained & ~is_positive,
-        "alarms_spared": dropped & ~is_positive,
-    }
-    return {name: int(np.count_nonzero(rows)) for name, rows in cells.items()}

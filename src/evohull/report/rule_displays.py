@@ -1,6 +1,6 @@
 """Plots of a menu of rules.
 
-Rules are always picked by what the model believes. Held-out rows only show how the picks do.
+Rules are always picked by the model's own estimates. Held-out rows only show how the picks do.
 """
 
 from collections import Counter, defaultdict
@@ -12,6 +12,8 @@ from matplotlib.ticker import MaxNLocator
 
 from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
+from evohull.estimators.score_hull import ScoreHull
+from evohull.labelled.rows import LabelledRows, labelled_rows
 from evohull.report.display import Display, in_percent
 from evohull.report.rendering import FAINT, MUTED, ORANGE, TEAL
 from evohull.roc.cost import TRIVIAL, chosen_rates, costs
@@ -41,7 +43,16 @@ class MenuDisplay(Display):
         """Plot a fitted rule model and, given rows that it has not seen, how it does on them."""
         if not hasattr(model, "menu_"):
             raise EvohullError(f"This plot needs a fitted rule model, not {type(model).__name__}.")
-        return cls(model.menu_ if X is None else model.menu_.tested_on(X, y)).plot(ax)
+        return cls(model.menu_ if X is None else model.menu_.tested_on(rows_for(model, X, y))).plot(
+            ax
+        )
+
+
+def rows_for(model: Any, X: TableLike, y: Any, sample_weight: Any = None) -> LabelledRows:
+    """Labelled rows with the columns that the model's rules read, which for some are scores."""
+    if isinstance(model, ScoreHull):
+        X = model.scores(X)
+    return labelled_rows(X, y, sample_weight, names=model.menu_.schema.order)
 
 
 def _series(
@@ -72,7 +83,7 @@ class HullDisplay(MenuDisplay):
         )
         ax.legend(loc="lower right")
         in_percent(ax)
-        if self.menu.rules[0].rates.prevalence < _RARE:
+        if self.menu.flag_all.rates.prevalence < _RARE:
             ax.set_xscale("symlog", linthresh=0.001, linscale=0.5)
             ax.set(xlabel="False-positive rate, on a log scale", xlim=(-1e-4, 1.2))
             ax.set_xticks([0, 0.001, 0.01, 0.1, 1], ["0%", "0.1%", "1%", "10%", "100%"])
@@ -110,7 +121,7 @@ class NetBenefitDisplay(MenuDisplay):
 
     def _draw(self, ax: Axes) -> None:
         thresholds = np.linspace(0.005, 0.95, 120)
-        odds, prevalence = thresholds / (1 - thresholds), self.menu.rules[0].rates.prevalence
+        odds, prevalence = thresholds / (1 - thresholds), self.menu.flag_all.rates.prevalence
         weights = prevalence / (prevalence + odds * (1 - prevalence))
         ax.plot(
             thresholds, prevalence - odds * (1 - prevalence), ":", color=MUTED, label="Flag all"

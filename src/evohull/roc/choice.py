@@ -1,13 +1,13 @@
 """The operating point that best serves a budget or a pair of costs."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from math import inf
 from numbers import Real
 
 import numpy as np
 
-from evohull.errors import EvohullError
+from evohull.errors import EvohullError, option
 from evohull.roc.hull import hull
 from evohull.roc.rates import Rates
 
@@ -37,11 +37,11 @@ class Goal:
             highest = inf if name.startswith("cost") else 1
             if value is not None and not (isinstance(value, Real) and 0 <= float(value) <= highest):
                 kind = "a number, 0 or more" if highest > 1 else "a fraction from 0 to 1"
-                raise EvohullError(f"{name} must be {kind}, not {value!r}.")
+                raise EvohullError(f"{option(name)} must be {kind}, not {value!r}.")
         if not (self.budgets or self.has_costs):
-            raise EvohullError(f"Choose by cost_fp and cost_fn, or by {', '.join(BUDGETS)}.")
+            raise EvohullError(f"Choose by {_costs()}, or by {_budgets()}.")
         if self.cost_fp == self.cost_fn == 0 or inf in (self.cost_fp, self.cost_fn):
-            raise EvohullError("cost_fp and cost_fn must be finite, and not both 0.")
+            raise EvohullError(f"{_costs()} must be finite, and not both 0.")
 
     @property
     def budgets(self) -> dict[str, float]:
@@ -75,7 +75,37 @@ class Goal:
         return -rates.tpr, rates.fpr
 
     def __str__(self) -> str:
-        return " and ".join(f"{name}={bound:g}" for name, bound in self.budgets.items())
+        return " and ".join(option(name, float(bound)) for name, bound in self.budgets.items())
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choice:
+    """All that can be asked of a model in picking one decision from it. None is not asked."""
+
+    max_fpr: float | None = None
+    min_recall: float | None = None
+    min_precision: float | None = None
+    max_alert_rate: float | None = None
+    cost_fp: float | None = None
+    cost_fn: float | None = None
+    prevalence: float | None = None
+    max_tests: int | None = None
+    rule: int | None = None  # by its number on the hull, from 1
+    confidence: float | None = None
+    mix_on: str | None = None
+    max_members: int | None = None
+
+    @property
+    def asked(self) -> set[str]:
+        return {name for name, value in vars(self).items() if value is not None}
+
+    @property
+    def goal(self) -> Goal:
+        return Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
+
+    def refuse(self, names: set[str], holder: str) -> None:
+        if misplaced := self.asked & names:
+            raise EvohullError(f"{option(min(misplaced))} does not apply to {holder}.")
 
 
 def best_point(points: Sequence[Rates], goal: Goal) -> int:
@@ -88,7 +118,8 @@ def best_point(points: Sequence[Rates], goal: Goal) -> int:
         return min(within, key=lambda i: np.round(goal.loss(points[i]), 12).tolist())
     nearest = goal.in_use(min((points[i] for i in useful), key=goal.shortfall))
     reachable = " and ".join(
-        f"{name}={_rounded_outward(getattr(nearest, BUDGETS[name]), name)}" for name in goal.budgets
+        option(name, _rounded_outward(getattr(nearest, BUDGETS[name]), name))
+        for name in goal.budgets
     )
     raise EvohullError(
         f"No rule meets {goal}. The nearest that can be met is {reachable} ({nearest.source})."
@@ -102,7 +133,7 @@ def best_mix(points: Sequence[Rates], goal: Goal) -> tuple[int, int, float]:
     the mix spends the budget exactly. `points` must include (0, 0) and (1, 1).
     """
     if len(goal.budgets) != 1 or goal.has_costs:
-        raise EvohullError(f"Mixing needs exactly one of {', '.join(BUDGETS)}, and no costs.")
+        raise EvohullError(f"Mixing needs exactly one of {_budgets()}, and no costs.")
     xy = [(rates.fpr, rates.tpr) for rates in points]
     path = [xy.index((0, 0)), *hull(*np.transpose(xy)).tolist(), xy.index((1, 1))]
     corners = [points[i] for i in path]
@@ -123,6 +154,14 @@ def mixed(first: Rates, second: Rates, share: float) -> Rates:
     return first.at(
         first.fpr + share * (second.fpr - first.fpr), first.tpr + share * (second.tpr - first.tpr)
     )
+
+
+def _costs() -> str:
+    return f"{option('cost_fp')} and {option('cost_fn')}"
+
+
+def _budgets() -> str:
+    return ", ".join(map(option, BUDGETS))
 
 
 def _rounded_outward(value: float, budget: str) -> float:

@@ -11,7 +11,7 @@ from math import ceil
 
 from scipy.special import betaincinv
 
-from evohull.errors import EvohullError
+from evohull.errors import EvohullError, either, option
 from evohull.roc.choice import Goal, best_point
 from evohull.roc.rates import Rates, Source
 
@@ -21,12 +21,11 @@ _MOST_GROWTH = 1e6
 def guaranteed_point(points: Sequence[Rates], goal: Goal, confidence: float) -> int:
     """The place of the best point whose budgets hold with probability `confidence`."""
     if not 0 < confidence < 1 or not goal.budgets:
-        raise EvohullError("confidence must be between 0 and 1, and needs a budget like max_fpr.")
-    if points[0].source is not Source.CALIBRATION or points[0].weighted:
         raise EvohullError(
-            "A guarantee needs rows that the fit never saw: calibrate on them first, "
-            "unweighted. On the command line, use --calibrate or fit with --calibration-share."
+            f"{option('confidence')} must be between 0 and 1, and needs a budget, such as "
+            f"{option('max_fpr')}."
         )
+    _check_evidence(points[0])
     risk = (1 - confidence) / (len(points) * len(goal.budgets))
     if safe := _safe_places(points, goal, risk):
         return safe[best_point([points[place] for place in safe], goal)]
@@ -40,6 +39,22 @@ def guaranteed_point(points: Sequence[Rates], goal: Goal, confidence: float) -> 
         f"{n_rows:,.0f} calibration rows are too few to guarantee {goal} with confidence "
         f"{confidence:g}. At the rates seen so far, that needs {need} rows."
     )
+
+
+def _check_evidence(rates: Rates) -> None:
+    """A binomial bound holds only for new rows that count alike and are independent."""
+    if rates.source is not Source.CALIBRATION:
+        how = either("call calibrate", "use --calibrate, or fit with --calibration-share")
+        raise EvohullError(f"A guarantee needs rows that the fit never saw: {how}.")
+    if rates.weighted:
+        raise EvohullError(
+            "There is no guarantee for rates by weight, as one heavy new row could break any bound."
+        )
+    if rates.grouped:
+        raise EvohullError(
+            "A guarantee needs independent rows, but these come in groups. Calibrate on one row "
+            f"of each group, drawn at random, {either('and pass groups', 'with the group column')}."
+        )
 
 
 def _safe_places(points: Sequence[Rates], goal: Goal, risk: float, growth: float = 1) -> list[int]:

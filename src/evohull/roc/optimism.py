@@ -1,8 +1,8 @@
-"""From rates on the rows that a search saw to estimates for new rows.
+"""Optimism correction: from apparent rates, on the rows that a search saw, to rates on new rows.
 
-On the probit scale, a classifier's separation is the distance between its two rates. Each rate is
-taken to give up a share of that separation on new rows, and cross-validation finds the two shares.
-They sum to 0 if the search's rates hold, and to 1 if all that it found was luck.
+On the probit scale, a classifier's separation is the distance between its two rates. On new rows
+each rate is taken to move toward the other by a share of that distance, and cross-validation finds
+the two shares. They sum to 0 if nothing was overfitted, and to 1 if the labels are noise.
 """
 
 from typing import NamedTuple
@@ -13,13 +13,15 @@ from scipy.special import log_ndtr, ndtr, ndtri
 
 from evohull.arrays import Floats
 
+_SHARE_RANGE = (-0.25, 1.5)  # below 0, as rules that were taught can do better on real rows
 
-class Seen(NamedTuple):
+
+class Apparent(NamedTuple):
     """Classifiers as a search saw them, a row for each."""
 
     rates: Floats  # FPR and TPR
     exposure: Floats  # how much of each share applies to it
-    floors: Floats  # the least FPR and miss rate that so few rows can vouch for
+    floors: Floats  # the lowest FPR and miss rate that so few rows can show
 
     def probits(self) -> tuple[Floats, Floats]:
         """Where the rates are, and how far each would move if its share were 1."""
@@ -28,18 +30,18 @@ class Seen(NamedTuple):
         return probits, separation[:, None] * [1, -1]
 
 
-def fit_shares(seen: Seen, held_out: Floats, counts: Floats) -> Floats:
-    """By maximum likelihood, given each classifier's held-out rates and the rows behind them."""
-    probits, slips = seen.probits()
+def fit_optimism(apparent: Apparent, validation: Floats, weights: Floats) -> Floats:
+    """The two likeliest shares, given the validation rates and the weight behind each."""
+    probits, shifts = apparent.probits()
 
     def deviance(share: float, side: int) -> float:
-        z, rate = probits[:, side] + share * slips[:, side], held_out[:, side]
-        return float(-counts[:, side] @ (rate * log_ndtr(z) + (1 - rate) * log_ndtr(-z)))
+        z, rate = probits[:, side] + share * shifts[:, side], validation[:, side]
+        return float(-weights[:, side] @ (rate * log_ndtr(z) + (1 - rate) * log_ndtr(-z)))
 
-    return np.array([minimize_scalar(deviance, bounds=(-0.25, 1.5), args=(s,)).x for s in (0, 1)])
+    return np.array([minimize_scalar(deviance, bounds=_SHARE_RANGE, args=(s,)).x for s in (0, 1)])
 
 
-def estimate(seen: Seen, shares: Floats) -> Floats:
-    probits, slips = seen.probits()
-    rates: Floats = ndtr(probits + shares * slips)
+def corrected(apparent: Apparent, shares: Floats) -> Floats:
+    probits, shifts = apparent.probits()
+    rates: Floats = ndtr(probits + shares * shifts)
     return rates

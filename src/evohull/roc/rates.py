@@ -8,8 +8,7 @@ from statistics import NormalDist
 
 import numpy as np
 
-from evohull.arrays import Flags, Floats, Ints
-from evohull.errors import EvohullError
+from evohull.arrays import Floats
 
 
 class Source(StrEnum):
@@ -24,11 +23,12 @@ class Rates:
     fpr: float
     tpr: float
     prevalence: float
-    # The evidence behind each rate: a count of rows, or its effective size under weights.
+    # The evidence behind each rate: a count of rows, or its effective size under weights or groups.
     negatives: float
     positives: float
     source: Source
     weighted: bool = False
+    grouped: bool = False  # the rows come in groups, so they are not independent
 
     @property
     def alert_rate(self) -> float:
@@ -69,43 +69,6 @@ class Rates:
 
     def __str__(self) -> str:
         return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.basis})"
-
-
-class Outcomes:
-    """Rows whose true classes are known, against which any number of classifiers are measured.
-
-    A row may stand for several independent observations, given as `counts`.
-    """
-
-    def __init__(
-        self,
-        is_positive: Flags,
-        weights: Floats,
-        source: Source,
-        weighted: bool = False,
-        counts: Ints | int = 1,
-    ) -> None:
-        self._by_class = np.stack([weights * ~is_positive, weights * is_positive])
-        self._totals = self._by_class.sum(axis=1)
-        if not self._totals.all():
-            absent = "positive" if self._totals[0] else "negative"
-            raise EvohullError(
-                f"There is no {absent} row among the {source}, so a rate is unknown."
-            )
-        # Kish's effective size: how many equal rows would give as precise a mean.
-        sizes = 1 / ((self._by_class / self._totals[:, None]) ** 2 / counts).sum(axis=1)
-        prevalence = float(self._totals[1] / self._totals.sum())
-        negatives, positives = sizes.round(6).tolist()
-        self._origin = Rates(0.0, 0.0, prevalence, negatives, positives, source, weighted)
-
-    def shares(self, flagged: Flags, rows: slice = slice(None)) -> Floats:
-        """What the flagged among `rows` add to the FPR and the TPR."""
-        shares: Floats = self._by_class[:, rows] @ flagged.astype(np.float64) / self._totals
-        return shares
-
-    def rates(self, fpr: float, tpr: float) -> Rates:
-        """A pair of rates, with these rows as the evidence for them."""
-        return self._origin.at(round(fpr, 12), round(tpr, 12))
 
 
 def points_of(rates: Iterable[Rates]) -> Floats:

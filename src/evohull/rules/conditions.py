@@ -5,10 +5,10 @@ There is no NOT. Every test says what a missing value does, so its opposite is a
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
-from datetime import date
-from typing import Literal, TypeAlias
+from datetime import date, time
+from typing import Literal, TypeAlias, assert_never
 
-from evohull.table.column import Value
+from evohull.table.kinds import Value
 
 MAX_SET_SIZE = 4  # this many values of a set count as one test
 
@@ -20,7 +20,7 @@ _OPPOSITE: dict[Operator, Operator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<
 class Compare:
     column: str
     operator: Operator
-    threshold: float | date
+    threshold: float | date | time
     or_missing: bool = False
 
 
@@ -133,7 +133,10 @@ def negate(condition: Condition) -> Condition:
             return AtLeast(len(parts) - k + 1, tuple(map(negate, parts)))
         case If(question, then, otherwise):
             return If(question, negate(then), negate(otherwise))
-    return opposite(condition)
+        case Compare() | Among() | Missing() | Lottery():
+            return opposite(condition)
+        case _:
+            assert_never(condition)
 
 
 def opposite(test: Test) -> Test:
@@ -142,7 +145,10 @@ def opposite(test: Test) -> Test:
             return Compare(column, _OPPOSITE[operator], threshold, not or_missing)
         case Among(column, values, negated, or_missing):
             return Among(column, values, not negated, not or_missing)
-    return replace(test, negated=not test.negated)
+        case Missing() | Lottery():
+            return replace(test, negated=not test.negated)
+        case _:
+            assert_never(test)
 
 
 def map_tests(condition: Condition, change: Callable[[Test], Condition]) -> Condition:
@@ -153,16 +159,41 @@ def map_tests(condition: Condition, change: Callable[[Test], Condition]) -> Cond
             return at_least(k, (map_tests(part, change) for part in parts))
         case If():
             return if_else(*(map_tests(part, change) for part in condition.parts))
-    return change(condition)
+        case Compare() | Among() | Missing() | Lottery():
+            return change(condition)
+        case _:
+            assert_never(condition)
+
+
+def parts_of(condition: Condition) -> tuple[Condition, ...]:
+    match condition:
+        case AtLeast() | If():
+            return condition.parts
+        case bool() | Compare() | Among() | Missing() | Lottery():
+            return ()
+        case _:
+            assert_never(condition)
 
 
 def tests_in(condition: Condition) -> Iterator[Test]:
     """Every test, in the order printed."""
-    if isinstance(condition, AtLeast | If):
-        for part in condition.parts:
-            yield from tests_in(part)
-    elif not isinstance(condition, bool):
+    if isinstance(condition, Test):
         yield condition
+    for part in parts_of(condition):
+        yield from tests_in(part)
+
+
+def values_in(test: Test) -> tuple[Value, ...]:
+    """The constants that the test compares its column with."""
+    match test:
+        case Compare():
+            return (test.threshold,)
+        case Among():
+            return test.values
+        case Missing() | Lottery():
+            return ()
+        case _:
+            assert_never(test)
 
 
 def count_tests(condition: Condition) -> int:
@@ -173,4 +204,4 @@ def count_tests(condition: Condition) -> int:
 
 
 def depth(condition: Condition) -> int:
-    return 1 + max(map(depth, condition.parts)) if isinstance(condition, AtLeast | If) else 0
+    return max((1 + depth(part) for part in parts_of(condition)), default=0)

@@ -1,16 +1,19 @@
 """Which rows a condition holds for, and which tests decide that for a row."""
 
-import hashlib
 import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import assert_never
 
 import numpy as np
 
 from evohull.arrays import Flags
 from evohull.errors import EvohullError
-from evohull.roc.rates import Outcomes, Rates
+from evohull.labelled.labels import Label
+from evohull.labelled.rows import LabelledRows
+from evohull.roc.outcomes import Outcomes
+from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import (
     Among,
     AtLeast,
@@ -22,14 +25,16 @@ from evohull.rules.conditions import (
     Test,
     opposite,
 )
-from evohull.table.column import Column, Kind, kind_of
+from evohull.table.cells import digest
+from evohull.table.column import Column
+from evohull.table.kinds import Kind
 from evohull.table.table import Table
 
 COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
 class Evaluator:
-    """Evaluates conditions on one table. A test that several share is computed once."""
+    """Evaluates conditions on one cleaned table. A test that several share is computed once."""
 
     def __init__(self, table: Table) -> None:
         self._table = table
@@ -50,9 +55,12 @@ class Evaluator:
             case If(question, then, otherwise):
                 asked = self.holds(question)
                 return (asked & self.holds(then)) | (~asked & self.holds(otherwise))
-        if condition not in self._known:
-            self._known[condition] = _passes(condition, self._table)
-        return self._known[condition]
+            case Compare() | Among() | Missing() | Lottery():
+                if condition not in self._known:
+                    self._known[condition] = _passes(condition, self._table)
+                return self._known[condition]
+            case _:
+                assert_never(condition)
 
     def reasons(self, condition: Condition) -> list[list[Test]]:
         """For each row, tests that it passes and that settle the outcome by themselves."""
@@ -78,7 +86,7 @@ class Evaluator:
                 self._add_reasons(question, rows, reasons)
                 self._add_reasons(then, rows & asked, reasons)
                 self._add_reasons(otherwise, rows & ~asked, reasons)
-            case _:
+            case Compare() | Among() | Missing() | Lottery():
                 is_missing = self.holds(Missing(condition.column))
                 for test, passing in (
                     (Missing(condition.column), is_missing),
@@ -87,9 +95,22 @@ class Evaluator:
                 ):
                     for row in np.flatnonzero(rows & passing).tolist():
                         reasons[row][test] = None
+            case _:
+                assert_never(condition)
+
+
+def outcomes_of(rows: LabelledRows, negative: Label, positive: Label, source: Source) -> Outcomes:
+    is_positive, weights = rows.labels.positives(negative, positive), rows.total_weights
+    return Outcomes(
+        is_positive, source, weights, rows.present_counts, rows.groups, rows.is_weighted
+    )
 
 
 def measure(conditions: Sequence[Condition], table: Table, outcomes: Outcomes) -> list[Rates]:
+    """Each condition's rates on the cleaned rows whose `outcomes` are given."""
+    if outcomes.is_grouped:  # the intervals then depend on how the flags fall among the groups
+        evaluator = Evaluator(table)
+        return [outcomes.rates_of(evaluator.holds(condition)) for condition in conditions]
     points = np.zeros((len(conditions), 2))
     for rows, block in table.blocks():
         evaluator = Evaluator(block)
@@ -111,13 +132,15 @@ def _passes(test: Test, table: Table) -> Flags:
         case Lottery(name, _, negated):
             return _draws(table.column(name), test.digest_bound) ^ negated
         case Compare(name, comparison, threshold):
-            column = table.column(name, kind_of(threshold))
+            column = table.column(name)
             passes = COMPARISONS[comparison](column.cells, column.cell_of(threshold))
         case Among(name, values, negated):
-            column = table.column(name, kind_of(values[0]))
+            column = table.column(name)
             passes = np.isin(column.cells, [column.cell_of(value) for value in values])
             if negated:
                 passes = ~(passes | np.isnan(column.cells))
+        case _:
+            assert_never(test)
     return passes | np.isnan(column.cells) if test.or_missing else passes
 
 
@@ -127,11 +150,10 @@ def _draws(ids: Column, digest_bound: str) -> Flags:
     present = cells[~np.isnan(cells)]
     if ids.kind is Kind.TEXT:
         texts = [ids.levels[int(cell)] for cell in present]
-    elif ids.kind is not Kind.DATE and np.all((present % 1 == 0) & (np.abs(present) < 2**53)):
+    elif ids.kind.is_numeric and np.all((present % 1 == 0) & (np.abs(present) < 2**53)):
         texts = [str(int(cell)) for cell in present]
     else:
         raise EvohullError(
             f"The ids in column {ids.name!r} must be text, or whole numbers of up to 15 digits."
         )
-    digests = (hashlib.md5(text.encode(), usedforsecurity=False).hexdigest() for text in texts)
-    return np.array([*(digest < digest_bound for digest in digests), False])[places]
+    return np.array([*(digest(text) < digest_bound for text in texts), False])[places]

@@ -1,73 +1,80 @@
-"""What a fit leaves behind: rules to choose from, and a score made of them."""
+"""What a rule learner's fit leaves behind: rules to choose from, and a score made of them."""
 
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from html import escape
+from functools import cached_property
 from typing import Any
 
-import numpy as np
-
-from evohull.arrays import Flags, Floats, TableLike
-from evohull.errors import EvohullError
-from evohull.roc.choice import Goal, best_mix, best_point, mixed
+from evohull.arrays import Floats, TableLike
+from evohull.errors import EvohullError, either, option
+from evohull.labelled.digest import RowDigest
+from evohull.labelled.labels import Label
+from evohull.labelled.origin import Origin
+from evohull.labelled.rows import LabelledRows
+from evohull.labelled.sample import Sample
+from evohull.roc.choice import Choice, Goal, best_mix, best_point, mixed
 from evohull.roc.hull import front, hull
-from evohull.roc.rates import Outcomes, Rates, Source, points_of
-from evohull.roc.scores import logistic
+from evohull.roc.rates import Rates, Source, points_of
+from evohull.rules import menu_text
 from evohull.rules.conditions import Condition, Lottery, if_else
-from evohull.rules.evaluate import Evaluator, measure
+from evohull.rules.evaluate import measure, outcomes_of
+from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
-from evohull.table.column import Kind
-from evohull.table.labels import Labels, are_uneven, row_weights
-from evohull.table.sample import Sample
-from evohull.table.table import Table
+from evohull.rules.score import Score
+from evohull.table.schema import Schema
+
+_FEWEST_ERRORS = Goal(cost_fp=1, cost_fn=1)
 
 
-@dataclass(frozen=True)
-class Score:
-    """The log-odds of a positive: `intercept`, plus the points of each condition that holds."""
-
-    intercept: float
-    points: tuple[tuple[Condition, float], ...]
-
-    @classmethod
-    def of_hull(cls, rules: Sequence[Rule]) -> "Score":
-        """Give each stretch of the hull its own smoothed odds, as if the rules were nested."""
-        corners = [rules[place] for place in hull(*points_of([rule.rates for rule in rules]).T)]
-        known = rules[0].rates
-        run, rise = np.diff([(0, 0), *((rule.fpr, rule.tpr) for rule in corners), (1, 1)], axis=0).T
-        # Smoothing by a share of the rows, not a count, keeps weights and copies equivalent.
-        log_odds = np.log(
-            (rise + 0.005) / (run + 0.005) * known.prevalence / (1 - known.prevalence)
-        )
-        steps = zip(corners, (-np.diff(log_odds)).tolist(), strict=True)
-        return cls(float(log_odds[-1]), tuple((rule.condition, step) for rule, step in steps))
-
-    def probability(self, table: Table) -> Floats:
-        log_odds = np.full(table.n_rows, self.intercept)
-        for rows, block in table.blocks():
-            evaluator = Evaluator(block)
-            for condition, points in self.points:
-                log_odds[rows] += points * evaluator.holds(condition)
-        return logistic(log_odds)
-
-
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False, kw_only=True)
 class Menu:
     """Every rule worth keeping: the hull, good points under it, and good smaller rules."""
 
-    rules: tuple[Rule, ...]  # fewest tests first, starting with NEVER and ALWAYS
+    negative: Label
+    positive: Label
+    schema: Schema
+    rules: tuple[Rule, ...]  # fewest tests first. NEVER and ALWAYS are always among them
     score: Score
     baselines: tuple[Condition, ...] = ()  # the user's own rules, which are among `rules`
+    origin: Origin | None = None
+    digest: RowDigest | None = None
 
     @property
-    def kinds(self) -> Mapping[str, Kind]:
-        """Of all the fitted columns, in order."""
-        return self.rules[0].kinds
+    def classes(self) -> list[Label]:
+        return sorted([self.negative, self.positive])
 
-    def hull(self, max_tests: int | None = None) -> list[Rule]:
+    @property
+    def flag_all(self) -> Rule:
+        """ALWAYS. Its rates say which rows all the rates are from, and their prevalence."""
+        return next(rule for rule in self.rules if rule.condition is True)
+
+    @property
+    def proper_rules(self) -> list[Rule]:
+        """Those that test something."""
+        return [rule for rule in self.rules if rule.n_tests]
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.of((rule.condition for rule in self.rules), self.schema)
+
+    @cached_property
+    def score_inputs(self) -> Inputs:
+        return Inputs.of((condition for condition, _ in self.score.points), self.schema)
+
+    @property
+    def calibration_inputs(self) -> Inputs:
+        """The rules' columns, and those that show whether the rows are new."""
+        digested = Inputs.of_columns(self.digest.columns if self.digest else (), self.schema)
+        return digested.joined(self.inputs)
+
+    def scores(self, X: TableLike) -> Floats:
+        """Each row's probability of being positive."""
+        return self.score.probability(self.score_inputs.read(X))
+
+    def hull(self) -> list[Rule]:
         """The corners of the hull by rising FPR, and any baseline that none of them matches."""
-        rules = self._within(max_tests)
+        rules = self.rules
         corners = [rules[place] for place in hull(*points_of([rule.rates for rule in rules]).T)]
         corners += [
             rule
@@ -75,88 +82,124 @@ class Menu:
             if rule.condition in self.baselines
             and not any(_matches_in_training(corner, rule) for corner in corners)
         ]
-        return sorted(corners or rules[:2], key=lambda rule: (rule.fpr, rule.tpr))
+        trivial = [rule for rule in rules if not rule.n_tests]
+        return sorted(corners or trivial, key=lambda rule: (rule.fpr, rule.tpr))
+
+    def narrowed(self, choice: Choice) -> "Menu":
+        choice.refuse({"max_members"}, "rules")
+        return self.within(choice.max_tests)
+
+    def select(self, choice: Choice) -> "Menu | Rule":
+        """The rule that `choice` asks for or, if it only limits the size, the menu within that."""
+        menu = self.narrowed(choice)
+        if not choice.asked - {"max_tests"}:
+            return menu
+        if choice.rule is None:
+            return menu.choose(choice.goal, choice.confidence, choice.mix_on)
+        rules = menu.hull()
+        if choice.asked - {"max_tests", "rule"} or not 0 < choice.rule <= len(rules):
+            raise EvohullError(
+                f"{option('rule')} takes a number from 1 to {len(rules)}, and no budget or cost."
+            )
+        return rules[choice.rule - 1]
+
+    def decision(self, choice: Choice) -> Rule:
+        """The rule that `choice` asks for, or else the one on the hull that errs least."""
+        selected = self.select(choice)
+        if isinstance(selected, Rule):
+            return selected
+        rules = selected.hull()
+        place = best_point([rule.rates for rule in rules], _FEWEST_ERRORS)
+        warnings.warn(
+            f"No budget or cost was given, so this is rule {place + 1}, which errs least.",
+            stacklevel=2,
+        )
+        return rules[place]
+
+    rule = decision
+
+    def within(self, max_tests: int | None) -> "Menu":
+        if max_tests is None:
+            return self
+        if max_tests < 1:
+            raise EvohullError(f"{option('max_tests')} must be 1 or more, not {max_tests}.")
+        return replace(self, rules=tuple(rule for rule in self.rules if rule.n_tests <= max_tests))
 
     def choose(
-        self,
-        goal: Goal,
-        max_tests: int | None = None,
-        confidence: float | None = None,
-        mix_on: str | None = None,
+        self, goal: Goal, confidence: float | None = None, mix_on: str | None = None
     ) -> Rule:
-        rules = self._within(max_tests)
         if confidence is not None:
             if mix_on is not None:
                 raise EvohullError("A mix spends its whole budget, so it carries no guarantee.")
-            return _guaranteed(rules, goal, confidence)
-        if goal.budgets and rules[0].rates.source is Source.TRAINING:
+            return self._guaranteed(goal, confidence)
+        if goal.budgets and self.flag_all.rates.source is Source.TRAINING:
             warnings.warn(
-                f"{goal} is judged on the training rows, and new rows will do worse. "
-                "Calibrate on rows that the fit never saw, or use HullClassifier.",
-                stacklevel=3,
+                f"{goal} is judged on the training rows, and new rows will do worse. Calibrate on "
+                f"rows that the fit never saw, or use {either('HullClassifier', '--method hull')}.",
+                stacklevel=4,
             )
         if mix_on is not None:
-            return _mix(rules, goal, mix_on)
-        return rules[best_point([rule.rates for rule in rules], goal)]
+            return _mix(self.rules, goal, mix_on)
+        return self.rules[best_point([rule.rates for rule in self.rules], goal)]
 
-    def labelled(self, X: TableLike, y: Any) -> tuple[Table, Flags]:
-        """New rows, and which of them are positive."""
-        table, rule = Table.of(X, list(self.kinds)), self.rules[0]
-        return table, Labels.of(y, table.n_rows).positives(rule.negative, rule.positive)
-
-    def measure(
-        self,
-        rules: Sequence[Rule],
-        X: TableLike,
-        y: Any,
-        sample_weight: Any = None,
-        source: Source = Source.HELD_OUT,
-    ) -> list[Rates]:
-        """How each of `rules` does on labelled rows."""
-        table, is_positive = self.labelled(X, y)
-        weights = row_weights(sample_weight, table.n_rows)
-        outcomes = Outcomes(is_positive, weights, source, are_uneven(weights))
-        return measure([rule.condition for rule in rules], table, outcomes)
-
-    def calibrate(self, X: TableLike, y: Any, sample_weight: Any = None) -> "Menu":
+    def calibrated(self, rows: LabelledRows) -> "Menu":
         """The same rules, judged from now on by rows that the fit never saw."""
-        measured = self.measure(self.rules, X, y, sample_weight, Source.CALIBRATION)
+        table = self.calibration_inputs.read(rows.table)
+        is_positive = rows.labels.positives(self.negative, self.positive)
+        if self.digest:
+            digested = table.renamed({name: name for name in self.digest.columns})
+            if self.digest.overlaps(digested, is_positive, rows.present_counts):
+                raise EvohullError(
+                    "These are the training rows, or include many of them, so their rates would be "
+                    "too optimistic. Calibrate on rows that the fit never saw."
+                )
+        fitted = self.flag_all.evidence[0]
+        if fitted.weighted and rows.weights is None:
+            warnings.warn(
+                "The fit was weighted and these rows are not, so budgets will now count rows.",
+                stacklevel=3,
+            )
+        sample = Sample.of(rows, table, is_positive)
+        conditions = [rule.condition for rule in self.rules]
+        measured = measure(conditions, sample.table, sample.outcomes(Source.CALIBRATION))
+        if fitted.grouped and rows.groups is None:  # they may well come in groups too
+            measured = [replace(rates, grouped=True) for rates in measured]
         rules = (
             replace(rule, evidence=(*_fitted_evidence(rule), rates))
             for rule, rates in zip(self.rules, measured, strict=True)
         )
         return replace(self, rules=tuple(rules))
 
-    def tested(
-        self, rules: Sequence[Rule], X: TableLike, y: Any, sample_weight: Any = None
-    ) -> list[Rule]:
-        """`rules`, each with its rates on these rows as `held_out`."""
-        measured = zip(rules, self.measure(rules, X, y, sample_weight), strict=True)
-        return [replace(rule, held_out=rates) for rule, rates in measured]
-
-    def tested_on(self, X: TableLike, y: Any, sample_weight: Any = None) -> "Menu":
+    def tested_on(self, rows: LabelledRows) -> "Menu":
         """The same rules and the same choices, with rates on held-out rows to show beside them."""
-        return replace(self, rules=tuple(self.tested(self.rules, X, y, sample_weight)))
+        outcomes = outcomes_of(rows, self.negative, self.positive, Source.HELD_OUT)
+        conditions = [rule.condition for rule in self.rules]
+        measured = zip(
+            self.rules, measure(conditions, self.inputs.read(rows.table), outcomes), strict=True
+        )
+        return replace(self, rules=tuple(replace(rule, held_out=rates) for rule, rates in measured))
+
+    def summary(self, held_out_first: bool = False) -> dict[str, Any]:
+        numbered = [
+            {"number": number, **rule.summary(held_out_first)}
+            for number, rule in enumerate(self.hull(), 1)
+        ]
+        return {"positive": self.positive, "negative": self.negative, "rules": numbered}
+
+    def describe(self, in_full: bool = True) -> str:
+        """A table of the hull, then all of its rules, or just a few."""
+        return menu_text.as_text(self.hull(), self.flag_all, in_full)
 
     def _repr_html_(self) -> str:
-        rows = "".join(
-            f"<tr><td>{rule.fpr:.1%}</td><td>{rule.tpr:.1%}</td><td>{rule.n_tests}</td>"
-            f"<td><pre style='text-align:left'>{escape(str(rule))}</pre></td></tr>"
-            for rule in self.hull()
-        )
-        return (
-            f"<table><caption>The hull; rates: {self.rules[0].rates.basis}</caption>"
-            f"<tr><th>FPR</th><th>Recall</th><th>Tests</th><th>Rule</th></tr>{rows}</table>"
-        )
+        return menu_text.as_html(self.hull(), self.flag_all)
 
-    def _within(self, max_tests: int | None) -> list[Rule]:
-        if max_tests is not None and max_tests < 1:
-            raise EvohullError(f"max_tests must be 1 or more, not {max_tests}.")
-        return [rule for rule in self.rules if max_tests is None or rule.n_tests <= max_tests]
+    def _guaranteed(self, goal: Goal, confidence: float) -> Rule:
+        from evohull.roc.guarantee import guaranteed_point  # SciPy takes a while to load
 
-
-def outcomes_of(sample: Sample, source: Source) -> Outcomes:
-    return Outcomes(sample.is_positive, sample.weights, source, sample.is_weighted, sample.evidence)
+        # Fewer candidates make tighter bounds. The shortlist must not look at the calibration rows.
+        best = front(*points_of([_fitted_evidence(rule)[-1] for rule in self.rules]).T).tolist()
+        shortlist = [r for i, r in enumerate(self.rules) if i in best or r.condition is True]
+        return shortlist[guaranteed_point([rule.rates for rule in shortlist], goal, confidence)]
 
 
 def _fitted_evidence(rule: Rule) -> list[Rates]:
@@ -168,26 +211,16 @@ def _matches_in_training(rule: Rule, other: Rule) -> bool:
     return ours.fpr <= theirs.fpr and ours.tpr >= theirs.tpr
 
 
-def _guaranteed(rules: list[Rule], goal: Goal, confidence: float) -> Rule:
-    from evohull.roc.guarantee import guaranteed_point  # SciPy takes a while to load
-
-    # Fewer candidates make tighter bounds. The shortlist must not look at the calibration rows.
-    places = front(*points_of([_fitted_evidence(rule)[-1] for rule in rules]).T)
-    shortlist = [rules[place] for place in sorted({1, *places.tolist()})]
-    return shortlist[guaranteed_point([rule.rates for rule in shortlist], goal, confidence)]
-
-
-def _mix(rules: list[Rule], goal: Goal, id_column: str) -> Rule:
+def _mix(rules: Sequence[Rule], goal: Goal, id_column: str) -> Rule:
     inside, outside, share = best_mix([rule.rates for rule in rules], goal)
     first, second = rules[inside], rules[outside]
     if share == 0:
         return first
     pairs = zip(first.evidence, second.evidence, strict=True)
+    held_out = first.held_out and second.held_out and mixed(first.held_out, second.held_out, share)
     return replace(
         first,
         condition=if_else(Lottery(id_column, share), second.condition, first.condition),
         evidence=tuple(mixed(ours, theirs, share) for ours, theirs in pairs),
-        held_out=first.held_out
-        and second.held_out
-        and mixed(first.held_out, second.held_out, share),
+        held_out=held_out,
     )

@@ -1,23 +1,30 @@
 """Rules read from text."""
 
 from dataclasses import replace
-from datetime import date
+from datetime import date, time
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from evohull.errors import EvohullError
+from evohull.labelled.labels import Label
 from evohull.limits import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH
 from evohull.rules import conditions
+from evohull.rules.clauses import Clause, schema_of
 from evohull.rules.conditions import Among, Compare, Condition, Lottery, Missing
 from evohull.rules.text import BARE_NAME
-from evohull.table.column import Value, kind_of
-from evohull.table.labels import Label
+from evohull.table.kinds import Value, kind_of
+from evohull.table.schema import Schema
 
 _GRAMMAR = rf"""
-rule: "IF"i either "THEN"i label "ELSE"i label
-    | either                                             -> unlabelled
+rule: "IF"i either "THEN"i label "ELSE"i label clause*
+    | either clause*                                     -> unlabelled
+clause: WITH STRING ("," STRING)* AS "MISSING"i          -> markers
+    | WITH names AS (NAME | DATE) ["(" settings ")"]
+names: name ("," name)*
+settings: setting ("," setting)*
+setting: NAME [STRING | NUMBER]
 ?either: both ("OR"i both)*
 ?both: operand ("AND"i operand)*
 ?operand: "NOT"i operand                                 -> negation
@@ -33,12 +40,16 @@ rule: "IF"i either "THEN"i label "ELSE"i label
     | test _OR_MISSING                                   -> or_missing
 test: name OPERATOR value                                -> comparison
     | name [NOT] "IN"i "(" value ("," value)* ")"        -> membership
-?value: NUMBER -> number | "DATE"i STRING -> day | word
+?value: NUMBER -> number | DATE STRING -> day | TIME -> clock | word
 ?label: NUMBER -> numeric_label | word
 word: STRING -> string | "TRUE"i -> true | "FALSE"i -> false
-name: NAME -> bare | QUOTED_NAME -> string
+name: (NAME | WITH | AS) -> bare | QUOTED_NAME -> string
 
 NOT: "NOT"i
+WITH: "WITH"i
+AS: "AS"i
+DATE: "DATE"i
+TIME.1: /TIME\s*'[^']*'/i
 OPERATOR: "<=" | ">=" | "!=" | "<>" | "==" | "<" | ">" | "="
 NUMBER.1: /[-+]?(inf\b|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?)/i
 STRING: /'[^']*(''[^']*)*'/
@@ -51,8 +62,13 @@ _STACK_PER_LEVEL = 9
 _TOO_DEEP = f"The rule is nested more than {MAX_RULE_DEPTH} levels deep."
 
 
-def parse_rule(text: str) -> tuple[Condition, Label, Label]:
-    """The condition, and the labels for rows that meet it and fail it (1 and 0 if unnamed)."""
+class Parsed(NamedTuple):
+    condition: Condition
+    labels: tuple[Label, Label] | None  # for rows that meet the condition, and that fail it
+    schema: Schema
+
+
+def parse_rule(text: str) -> Parsed:
     if len(text) > MAX_RULE_CHARACTERS:
         raise EvohullError(f"The rule is longer than {MAX_RULE_CHARACTERS:,} characters.")
     parser = _parser().parse_interactive(text)
@@ -60,14 +76,15 @@ def parse_rule(text: str) -> tuple[Condition, Label, Label]:
         for _ in parser.iter_parse():
             if len(parser.parser_state.state_stack) > _STACK_PER_LEVEL * MAX_RULE_DEPTH:
                 raise EvohullError(_TOO_DEEP)
-        condition, positive, negative = parser.feed_eof()  # type: ignore[no-untyped-call]
+        condition, labels, clauses = parser.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
         raise EvohullError(_syntax_message(error, text)) from None
     if conditions.depth(condition) > MAX_RULE_DEPTH:
         raise EvohullError(_TOO_DEEP)
-    if positive == negative:
-        raise EvohullError(f"The rule gives the same label, {positive!r}, after THEN and ELSE.")
-    return condition, positive, negative
+    if labels and labels[0] == labels[1]:
+        raise EvohullError(f"The rule gives the same label, {labels[0]!r}, after THEN and ELSE.")
+    columns = (test.column for test in conditions.tests_in(condition))
+    return Parsed(condition, labels, schema_of(clauses, columns) if clauses else Schema())
 
 
 def _syntax_message(error: UnexpectedInput, text: str) -> str:
@@ -95,11 +112,32 @@ class _Builder(Transformer[Token, Any]):
     negation = staticmethod(conditions.negate)
     branch = staticmethod(conditions.if_else)
 
-    def rule(self, *parts: object) -> tuple[object, ...]:
-        return parts
+    def rule(
+        self, condition: Condition, positive: Label, negative: Label, *clauses: Clause
+    ) -> tuple[object, ...]:
+        return condition, (positive, negative), clauses
 
-    def unlabelled(self, condition: Condition) -> tuple[Condition, int, int]:
-        return condition, 1, 0
+    def unlabelled(self, condition: Condition, *clauses: Clause) -> tuple[object, ...]:
+        return condition, None, clauses
+
+    def markers(self, _with: Token, *tokens: Token) -> Clause:
+        return Clause([self.string(token) for token in tokens[:-1]], None, {})
+
+    def clause(
+        self, _with: Token, names: list[str], _as: Token, kind: str, settings: dict[str, Any] | None
+    ) -> Clause:
+        return Clause(names, str(kind), settings or {})
+
+    def names(self, *names: str) -> list[str]:
+        return list(names)
+
+    def settings(self, *settings: tuple[str, object]) -> dict[str, object]:
+        return dict(settings)
+
+    def setting(self, name: str, value: Token | None) -> tuple[str, object]:
+        if value is None:
+            return name.lower(), True
+        return name.lower(), (self.string if value.type == "STRING" else self.numeric_label)(value)
 
     def checklist(self, k: str, *parts: Condition) -> Condition:
         if float(k) not in range(1, len(parts) + 1):
@@ -134,11 +172,20 @@ class _Builder(Transformer[Token, Any]):
             raise EvohullError(f"The values listed for column {name!r} are of different kinds.")
         return Among(name, tuple(sorted(set(values))), negation is not None)
 
-    def day(self, quoted: str) -> date:
+    def day(self, _: Token, quoted: str) -> date:
         try:
             return date.fromisoformat(self.string(quoted))
         except ValueError:
             raise EvohullError(f"Write the date {quoted} as 'YYYY-MM-DD'.") from None
+
+    def clock(self, token: str) -> time:
+        try:
+            clock = time.fromisoformat(token.split("'")[1])
+        except ValueError:
+            clock = None
+        if clock is None or clock.tzinfo:
+            raise EvohullError(f"Write {token} as TIME 'HH:MM' or TIME 'HH:MM:SS'.")
+        return clock
 
     def number(self, digits: str) -> float:
         return float(digits)

@@ -1,7 +1,6 @@
 """A rule: a condition, the two labels it chooses between, and what is known of its rates."""
 
-import re
-from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -11,24 +10,48 @@ import numpy as np
 
 from evohull.arrays import AnyArray, Flags, TableLike
 from evohull.errors import EvohullError
+from evohull.labelled.labels import Label, find_label
+from evohull.labelled.rows import LabelledRows
+from evohull.plain_text import aligned
 from evohull.roc.rates import Rates, Source
 from evohull.rules import text
-from evohull.rules.conditions import Condition, count_tests, negate, tests_in
-from evohull.rules.evaluate import Evaluator
-from evohull.rules.python import to_python
+from evohull.rules.clauses import clause_lines
+from evohull.rules.conditions import Condition, count_tests, negate
+from evohull.rules.evaluate import Evaluator, measure, outcomes_of
+from evohull.rules.inputs import Inputs
 from evohull.rules.simplify import simplify
-from evohull.table.column import Kind
-from evohull.table.labels import Label
-from evohull.table.table import Table
+from evohull.table.schema import Schema
+
+_ONE_LINE = 50  # characters of a condition, up to which THEN and ELSE share its line
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Rule:
     """A yes-or-no decision over a table's columns. The printed rule is the whole model.
 
-    >>> rule = Rule.parse("IF x0 > 3 AND x0 > 5 THEN 'fraud' ELSE 'ok'").simplify()
-    >>> print(rule)
-    IF x0 > 5 THEN 'fraud' ELSE 'ok'
+    Rules come from an estimator's `choose`, or from `Rule.parse`. Equal rules print alike.
+
+    Parameters
+    ----------
+    condition : Condition
+        When the rule gives `positive`.
+    positive : label, default=1
+        The label of a flagged row.
+    negative : label, default=0
+        The label of any other row.
+    evidence : tuple of Rates, default=()
+        Its rates, from least to most trustworthy: training rows, an estimate, calibration rows.
+    schema : Schema, default=Schema()
+        What is known of the columns, and how they are written.
+    held_out : Rates or None, default=None
+        Rates that are shown beside the evidence, and never used to choose.
+    has_labels : bool, default=True
+        False for a bare condition, which flags whatever a model's positive label is.
+
+    Examples
+    --------
+    >>> from evohull import Rule
+    >>> rule = Rule.parse("IF x0 > 5 THEN 'fraud' ELSE 'ok'")
     >>> rule.predict([[7.0], [4.0], [float("nan")]]).tolist()
     ['fraud', 'ok', 'ok']
     """
@@ -36,47 +59,284 @@ class Rule:
     condition: Condition
     positive: Label = 1
     negative: Label = 0
-    # From least to most trustworthy: training rows, an estimate, calibration rows.
-    evidence: tuple[Rates, ...] = field(default=(), compare=False)
-    # The fitted table's columns, in the order that data without column names must follow.
-    kinds: Mapping[str, Kind] = field(default_factory=dict, compare=False)
-    # Shown beside the evidence, and never used to choose.
-    held_out: Rates | None = field(default=None, compare=False)
+    evidence: tuple[Rates, ...] = ()
+    schema: Schema = field(default_factory=Schema)
+    held_out: Rates | None = None
+    has_labels: bool = True
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
-        """Read a printed rule, or a bare condition, which gets the labels 1 and 0."""
-        from evohull.rules.parse import parse_rule
+        """Read a printed rule, or a bare condition, which gets the labels 1 and 0.
 
-        return cls(*parse_rule(text))
+        Parameters
+        ----------
+        text : str
+            In the rule language.
+
+        Returns
+        -------
+        Rule
+            With no rates, as it was not fitted.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> print(Rule.parse("score between 300 and 520 with '-999' as missing"))
+        IF score >= 300 AND score <= 520 THEN 1 ELSE 0
+        WITH '-999' AS MISSING
+        """
+        from evohull.rules.parse import parse_rule  # the parser takes a while to load
+
+        condition, labels, schema = parse_rule(text)
+        rule = cls(condition, *labels or (1, 0), schema=schema, has_labels=labels is not None)
+        rule.inputs  # noqa: B018  # which refuses a column that is compared with two kinds
+        return rule
 
     def flags(self, X: TableLike) -> Flags:
-        """True for each row that the rule calls positive."""
-        return Evaluator(Table.of(X, list(self.kinds))).holds(self.condition)
+        """Say which rows the rule calls positive.
+
+        Parameters
+        ----------
+        X : table
+            An array, a data frame, a dict of columns or a `Table`. Columns are found by name.
+
+        Returns
+        -------
+        ndarray of bool
+            True for each flagged row.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> Rule.parse("age < 30").flags({"age": [25, 40, None]}).tolist()
+        [True, False, False]
+        """
+        return Evaluator(self.inputs.read(X)).holds(self.condition)
 
     def predict(self, X: TableLike) -> AnyArray:
-        """The label of each row. Columns are found by name."""
+        """Label each row.
+
+        Parameters
+        ----------
+        X : table
+            An array, a data frame, a dict of columns or a `Table`. Columns are found by name.
+
+        Returns
+        -------
+        ndarray
+            `positive` or `negative` for each row.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> rule = Rule.parse("IF smoker = 'yes' THEN 'refer' ELSE 'pass'")
+        >>> rule.predict({"smoker": ["yes ", "no"]}).tolist()
+        ['refer', 'pass']
+        """
         return np.array([self.negative, self.positive]).take(self.flags(X).view(np.uint8))
 
     def explain(self, X: TableLike) -> list[list[str]]:
-        """For each row, the tests that decided it, worded so that they are true of the row."""
-        reasons = Evaluator(Table.of(X, list(self.kinds))).reasons(self.condition)
+        """Give the tests that decided each row, worded so that they are true of it.
+
+        Parameters
+        ----------
+        X : table
+            An array, a data frame, a dict of columns or a `Table`. Columns are found by name.
+
+        Returns
+        -------
+        list of list of str
+            For each row, tests that settle its label by themselves.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> Rule.parse("age < 30 AND debt > 5").explain({"age": [25, 40], "debt": [9, 9]})
+        [['age < 30', 'debt > 5'], ['age >= 30']]
+        """
+        reasons = Evaluator(self.inputs.read(X)).reasons(self.condition)
         wording = {test: text.one_line(test) for test in set().union(*reasons)}
         return [[wording[test] for test in tests] for tests in reasons]
 
     def simplify(self) -> "Rule":
-        """A rule with no more tests that decides every possible row the same way."""
-        return replace(self, condition=simplify(self.condition))
+        """Remove what makes no difference to any row, missing values included.
+
+        Returns
+        -------
+        Rule
+            With no more tests, and the same decisions.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> print(Rule.parse("x > 3 AND x > 5").simplify())
+        IF x > 5 THEN 1 ELSE 0
+        """
+        schema = self.schema.including(f for f in self.inputs.fields.values() if f.kind)
+        return replace(self, condition=simplify(self.condition), schema=schema)
 
     def to_sql(self, dialect: str = "duckdb") -> str:
-        """A Boolean expression, never NULL, that is true for a positive row."""
-        from evohull.rules.sql import to_sql
+        """Write the rule as a Boolean expression, never NULL, that is true for a flagged row.
 
-        return to_sql(self.condition, self.kinds, dialect)
+        It cleans each column as `predict` does. On a value that it cannot read, the query fails.
+
+        Parameters
+        ----------
+        dialect : str, default="duckdb"
+            One of duckdb, sqlite, postgres, mysql, bigquery, snowflake and spark.
+
+        Returns
+        -------
+        str
+            To put after WHERE or SELECT.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> print(Rule.parse("amount >= 900").to_sql("spark"))
+        COALESCE(
+          NANVL(CAST(`amount` AS DOUBLE), NULL) >= 900,
+          FALSE
+        )
+        """
+        from evohull.rules.export.sql import to_sql  # SQLGlot takes a while to load
+
+        return to_sql(self.condition, self.inputs, dialect)
 
     def to_python(self, name: str = "predict") -> str:
-        """The source of a function from a mapping of one row's values to its label."""
-        return to_python(self.condition, self.positive, self.negative, name)
+        """Write the rule as a Python module that needs only the standard library.
+
+        Parameters
+        ----------
+        name : str, default="predict"
+            Of its function, which takes a mapping of one row's values and returns the label.
+
+        Returns
+        -------
+        str
+            The source.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> module = {}
+        >>> exec(Rule.parse("amount >= 900").to_python(), module)
+        >>> module["predict"]({"amount": "950.5"})
+        1
+        """
+        from evohull.rules.export.python import to_python
+
+        return to_python(self.condition, self.inputs, self.positive, self.negative, name)
+
+    def rates_from(self, source: Source | str) -> Rates | None:
+        """Give the rule's rates on one set of rows.
+
+        Parameters
+        ----------
+        source : str
+            "training rows", "estimate for new rows", "calibration rows" or "held-out rows".
+
+        Returns
+        -------
+        Rates or None
+            None if the rule has not been measured there.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> print(Rule.parse("age < 30").rates_from("training rows"))
+        None
+        """
+        known = filter(None, (*self.evidence, self.held_out))
+        return next((rates for rates in known if rates.source == source), None)
+
+    def tested_on(self, rows: LabelledRows) -> "Rule":
+        """Measure the rule on labelled rows, which changes no choice.
+
+        Parameters
+        ----------
+        rows : LabelledRows
+            From `read_labelled`.
+
+        Returns
+        -------
+        Rule
+            The same rule, with the result as its `held_out` rates.
+
+        Examples
+        --------
+        >>> from evohull import Rule, read_labelled
+        >>> rows = read_labelled({"age": [25, 40, 28, 50], "bad": [1, 0, 0, 0]}, "bad")
+        >>> print(Rule.parse("age < 30").tested_on(rows).held_out)
+        FPR 33.33%, recall 100.00% (held-out rows)
+        """
+        outcomes = outcomes_of(rows, self.negative, self.positive, Source.HELD_OUT)
+        [rates] = measure([self.condition], self.inputs.read(rows.table), outcomes)
+        return replace(self, held_out=rates)
+
+    def summary(self, held_out_first: bool = False) -> dict[str, Any]:
+        """Give the rule and its rates as one row of plain values.
+
+        Parameters
+        ----------
+        held_out_first : bool, default=False
+            Whether `fpr`, `recall`, `precision` and the like are the held-out rates, rather than
+            those that the rule was chosen by. `source` says which they are.
+
+        Returns
+        -------
+        dict
+            What `--json` prints.
+
+        Examples
+        --------
+        >>> from evohull import Rule, read_labelled
+        >>> rows = read_labelled({"age": [25, 40, 28, 50], "bad": [1, 0, 0, 0]}, "bad")
+        >>> summary = Rule.parse("age < 30").tested_on(rows).summary(held_out_first=True)
+        >>> summary["recall"], summary["source"]
+        (1.0, 'held-out rows')
+        """
+        leading = self.held_out if held_out_first and self.held_out else self.rates
+        row = {"tests": self.n_tests, **leading.summary()}
+        others = {"training": self.rates_from(Source.TRAINING), "held_out": self.held_out}
+        if held_out_first and self.evidence:
+            others["expected"] = self.rates
+        for prefix, rates in others.items():
+            if rates is not None:
+                row |= {f"{prefix}_fpr": rates.fpr, f"{prefix}_recall": rates.tpr}
+        return {**row, "rule": str(self)}
+
+    def describe(self, in_full: bool = True) -> str:
+        """Give the rule with a table of its rates, as `evohull show` prints it.
+
+        Parameters
+        ----------
+        in_full : bool, default=True
+            Whether to give its rates on the training rows too.
+
+        Returns
+        -------
+        str
+            Plain text.
+
+        Examples
+        --------
+        >>> from evohull import Rule, read_labelled
+        >>> rows = read_labelled({"age": [25, 40, 28, 50], "bad": [1, 0, 0, 0]}, "bad")
+        >>> print(Rule.parse("age < 30").tested_on(rows).describe())
+        IF age < 30 THEN 1 ELSE 0
+        <BLANKLINE>
+                          FPR (95% interval)     recall (95% interval)  precision  flagged
+        held-out rows  33.3% (6.1% to 79.2%)  100.0% (20.7% to 100.0%)      50.0%    50.0%
+        """
+        rows = [["", "FPR (95% interval)", "recall (95% interval)", "precision", "flagged"]]
+        for rates in filter(None, (*self.evidence[0 if in_full else -1 :], self.held_out)):
+            fpr = "{:.1%} ({:.1%} to {:.1%})".format(rates.fpr, *rates.fpr_interval())
+            recall = "{:.1%} ({:.1%} to {:.1%})".format(rates.tpr, *rates.tpr_interval())
+            rows.append(
+                [rates.basis, fpr, recall, f"{rates.precision:.1%}", f"{rates.alert_rate:.1%}"]
+            )
+        return f"{self}\n\n{aligned(rows, n_left=1)}"
 
     @cached_property
     def n_tests(self) -> int:
@@ -86,7 +346,17 @@ class Rule:
     @property
     def columns(self) -> tuple[str, ...]:
         """The columns that the rule reads."""
-        return tuple(dict.fromkeys(test.column for test in tests_in(self.condition)))
+        return tuple(self.inputs.fields)
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        """Those columns, with how each is cleaned."""
+        return Inputs.of([self.condition], self.schema)
+
+    @property
+    def classes(self) -> list[Label]:
+        """The negative label, then the positive one."""
+        return [self.negative, self.positive]
 
     @property
     def rates(self) -> Rates:
@@ -100,30 +370,31 @@ class Rule:
         """The rates that it is chosen by, then those on held-out rows if there are any."""
         return [self.rates] if self.held_out is None else [self.rates, self.held_out]
 
-    def rates_from(self, source: Source | str) -> Rates | None:
-        return next((rates for rates in self.evidence if rates.source == source), None)
-
     @property
     def fpr(self) -> float:
+        """The false-positive rate in `rates`."""
         return self.rates.fpr
 
     @property
     def tpr(self) -> float:
+        """The true-positive rate, or recall, in `rates`."""
         return self.rates.tpr
 
-    def summary(self) -> dict[str, Any]:
-        """The rule and its rates as one row of plain values."""
-        row = {"tests": self.n_tests, **self.rates.summary()}
-        for prefix, rates in (("training", self.evidence[0]), ("held_out", self.held_out)):
-            if rates is not None:
-                row |= {f"{prefix}_fpr": rates.fpr, f"{prefix}_recall": rates.tpr}
-        return {**row, "rule": str(self)}
+    @cached_property
+    def _key(self) -> tuple[object, ...]:
+        return self.condition, self.positive, self.negative, clause_lines(self.inputs)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Rule) and self._key == other._key
+
+    def __hash__(self) -> int:
+        return hash(self._key)
 
     def __str__(self) -> str:
         condition = text.lines(self.condition, "   ")
         outcome = f"THEN {_label(self.positive)} ELSE {_label(self.negative)}"
-        gap = " " if len(condition) < 50 else "\n"
-        return f"IF {condition}{gap}{outcome}"
+        gap = " " if len(condition) < _ONE_LINE else "\n"
+        return "\n".join([f"IF {condition}{gap}{outcome}", *clause_lines(self.inputs)])
 
     def _repr_html_(self) -> str:
         caption = f"<small>{self.rates}</small>" if self.evidence else ""
@@ -134,13 +405,23 @@ class Rule:
         return f"<Rule {text.one_line(self.condition)} -> {self.positive!r}{rates}>"
 
 
+def as_written(rule: Rule) -> str:
+    """Text that parses back to the rule, with no labels if it was given none."""
+    if rule.has_labels:
+        return str(rule)
+    return " ".join([text.one_line(rule.condition), *clause_lines(rule.inputs)])
+
+
 def flagging(given: Rule | str, positive: Label, negative: Label) -> Rule:
     """A user's rule, worded with a model's labels. One that names them the other way is negated."""
     rule = Rule.parse(given) if isinstance(given, str) else given
-    # The labels 1 and 0 are what a bare condition gets, so they may just mean yes and no.
-    is_bare = (rule.positive, rule.negative) == (1, 0) and not re.match(r"(?i)\s*if\b", str(given))
-    is_reversed = not is_bare and (rule.positive, rule.negative) == (negative, positive)
-    return Rule(negate(rule.condition) if is_reversed else rule.condition, positive, negative)
+    is_reversed = False
+    with suppress(EvohullError):  # labels that the model does not know just mean yes and no
+        is_reversed = (
+            rule.has_labels and find_label(rule.positive, [negative, positive]) == negative
+        )
+    condition = negate(rule.condition) if is_reversed else rule.condition
+    return Rule(condition, positive, negative, schema=rule.schema)
 
 
 def _label(label: Label) -> str:

@@ -5,7 +5,7 @@ is then a set of cases, held as the bits of an integer, and implication is a bit
 """
 
 from collections import defaultdict
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, assert_never
 
 from evohull.errors import EvohullError
 from evohull.rules.conditions import (
@@ -22,6 +22,7 @@ from evohull.rules.conditions import (
     at_least,
     if_else,
     tests_in,
+    values_in,
 )
 
 Possible: TypeAlias = dict[str, int]  # for each column, the cases that are not yet ruled out
@@ -42,10 +43,7 @@ class _Simplifier:
     def __init__(self, condition: Condition) -> None:
         constants: dict[str, set[Any]] = defaultdict(set)
         for test in tests_in(condition):
-            if isinstance(test, Compare):
-                constants[test.column].add(test.threshold)
-            elif isinstance(test, Among):
-                constants[test.column].update(test.values)
+            constants[test.column].update(values_in(test))
         try:
             self._bit = {
                 (column, value): 4 << 2 * place
@@ -68,9 +66,12 @@ class _Simplifier:
                 if condition.is_and or condition.is_or:
                     return self._reduce_chain(condition, possible)
                 return at_least(k, (self.reduce(part, possible) for part in parts))
-        remaining = possible.get(condition.column, _ANYTHING)
-        passing = self._cases(condition) & remaining
-        return True if passing == remaining else condition if passing else False
+            case Compare() | Among() | Missing():
+                remaining = possible.get(condition.column, _ANYTHING)
+                passing = self._cases(condition) & remaining
+                return True if passing == remaining else condition if passing else False
+            case _:
+                assert_never(condition)
 
     def _reduce_chain(self, chain: AtLeast, possible: Possible) -> Condition:
         """A part of an AND matters only where the others hold; of an OR, where they fail."""
@@ -108,6 +109,8 @@ class _Simplifier:
             case Among(column, values, negated):
                 listed = sum(self._bit[column, value] for value in values)
                 cases = ~listed if negated else listed
+            case _:
+                assert_never(test)
         return cases & ~_MISSING | test.or_missing
 
 

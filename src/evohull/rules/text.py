@@ -2,10 +2,11 @@
 
 import math
 import re
-from datetime import date
+from datetime import date, time
+from typing import assert_never
 
 from evohull.rules.conditions import Among, AtLeast, Compare, Condition, If, Lottery, Missing, Test
-from evohull.table.column import Value
+from evohull.table.kinds import Value
 
 KEYWORDS = frozenset(
     "ALWAYS AND AT BETWEEN DATE ELSE FALSE IF IN INF IS LEAST MISSING NEVER NOT NULL OF OR SAMPLE "  # noqa: SIM905
@@ -24,6 +25,9 @@ def literal(value: Value) -> str:
             return "'" + value.replace("'", "''") + "'"
         case date():
             return f"DATE '{value.isoformat()}'"
+        case time():
+            is_round = not (value.second or value.microsecond)
+            return f"TIME '{value.isoformat('minutes' if is_round else 'auto')}'"
     return number(value)
 
 
@@ -48,7 +52,10 @@ def one_line(condition: Condition) -> str:
             return f"AT LEAST {k} OF ({', '.join(map(one_line, parts))})"
         case If():
             return "(IF {} THEN {} ELSE {})".format(*map(one_line, condition.parts))
-    return _test(condition)
+        case Compare() | Among() | Missing() | Lottery():
+            return _test(condition)
+        case _:
+            assert_never(condition)
 
 
 def lines(condition: Condition, indent: str = "") -> str:
@@ -97,4 +104,6 @@ def _test(test: Test) -> str:
             claim = f"{'!=' if negated else '='} {literal(value)}"
         case Among(values=values, negated=negated):
             claim = f"{'NOT ' * negated}IN ({', '.join(map(literal, values))})"
+        case _:
+            assert_never(test)
     return f"{name} {claim}{' (or missing)' * test.or_missing}"

@@ -88,14 +88,17 @@ class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
 
 
 class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """A cache that cannot be read or written costs a compilation, never a failure."""
+    """A cache that is damaged or unwritable costs a compilation, never a failure."""
 
     _impl_class = _Files
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = None
-        with suppress(OSError):
+        try:
             compiled = super().load_overload(signature, context)
+        except Exception:  # a damaged file can fail to unpickle in any way
+            compiled = None
+            with suppress(OSError):
+                self.flush()  # or saving would read the damaged index again
         if compiled is None:
             _announce()
         return compiled

@@ -13,13 +13,15 @@ from platformdirs import user_cache_path
 
 from evohull.arrays import AnyArray, Ints, TableLike
 from evohull.errors import EvohullError, suggestion
+from evohull.labelled.labels import Labels
 from evohull.study.known import KNOWN
-from evohull.table.column import Column, Kind
-from evohull.table.files.data_file import open_data
-from evohull.table.labels import Labels
-from evohull.table.table import Table
+from evohull.table.column import Column
+from evohull.table.kinds import Kind
+from evohull.table.reading import read_table
+from evohull.table.table import Table, as_table, table_of_columns
 
 _IDENTIFIERS = {"timestamp", "cylinder_number", "job_number"}  # in bands
+_LISTED_AS_INTEGERS = {"mammographic": {"Shape", "Margin"}}  # by UCI, though they are categories
 _MONKS = {
     "monks-1": lambda a: a[0] == a[1] or a[4] == 1,
     "monks-2": lambda a: a.count(1) == 2,
@@ -36,7 +38,7 @@ class Dataset:
 
     @classmethod
     def of(cls, X: TableLike, y: Any) -> "Dataset":
-        table = Table.of(X)
+        table = as_table(X)
         labels = Labels.of(y, table.n_rows)
         counts = np.bincount(labels.codes)
         is_flipped = len(counts) == 2 and counts[0] < counts[1]
@@ -50,7 +52,7 @@ class Dataset:
 
     @property
     def table(self) -> Table:
-        return Table.from_columns(self.columns, len(self.classes))
+        return table_of_columns(self.columns, len(self.classes))
 
     @cached_property
     def fingerprint(self) -> str:
@@ -95,13 +97,9 @@ def _from_folder(name: str, folder: Path) -> Dataset:
     )
     if not files:
         raise EvohullError(f"{folder} holds no data set {name!r}.")
-    with open_data(files[0]) as file:
-        nominal = {*entry.get("categorical", ()), file.names[-1]}
-        kinds = {
-            n: file.category_kind(n) if n in nominal else file.natural_kind(n) for n in file.names
-        }
-        *columns, label = file.table(kinds).columns()
-    return Dataset.of(Table.from_columns(columns, len(label.cells)), label.cells)
+    nominal = [*entry.get("categorical", ()), read_table(files[0]).names[-1]]
+    *columns, label = read_table(files[0], category=nominal).columns()
+    return Dataset.of(table_of_columns(columns, len(label.cells)), label.cells)
 
 
 def _monks(name: str) -> Dataset:
@@ -109,7 +107,7 @@ def _monks(name: str) -> Dataset:
     columns = (
         Column(f"a{i + 1}", Kind.CODE, c) for i, c in enumerate(np.array(rows, float).T.copy())
     )
-    return Dataset.of(Table.from_columns(columns, len(rows)), list(map(_MONKS[name], rows)))
+    return Dataset.of(table_of_columns(columns, len(rows)), list(map(_MONKS[name], rows)))
 
 
 def _download(name: str) -> Dataset:
@@ -123,14 +121,15 @@ def _download(name: str) -> Dataset:
         raise EvohullError("Downloading needs the study extra: pip install '.[study]'") from None
     except Exception as error:
         raise EvohullError(f"Could not download {name}: {error}. Give a data folder.") from error
+    nominal |= _LISTED_AS_INTEGERS.get(name, set())
     columns = [
         replace(column, kind=Kind.CODE)
         if column.name in nominal and column.kind is Kind.NUMBER
         else column
-        for column in Table.of(X).columns()
+        for column in as_table(X).columns()
         if column.name not in _IDENTIFIERS
     ]
-    dataset = Dataset.of(Table.from_columns(columns, len(X)), y)
+    dataset = Dataset.of(table_of_columns(columns, len(X)), y)
     _check_counts(name, dataset)
     return dataset
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from sklearn.base import clone
 
+from evohull.baselines.boosting import fit_boosting
 from evohull.baselines.c45 import fit_c45
-from evohull.baselines.libraries import fit_boosting, fit_cart, fit_figs
+from evohull.baselines.libraries import fit_cart, fit_figs
 from evohull.baselines.naive_bayes import fit_naive_bayes
 from evohull.baselines.prie import fit_prie
 from evohull.errors import EvohullError

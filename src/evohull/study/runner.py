@@ -5,7 +5,6 @@ import json
 import warnings
 from collections.abc import Iterator
 from contextlib import ExitStack, closing
-from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -22,7 +21,7 @@ from evohull.estimators.chmogp import CHMOGPClassifier
 from evohull.study.datasets import Dataset, load_dataset
 from evohull.study.plan import Study
 from evohull.study.results import Run, StudyResults
-from evohull.study.store import Store, describe
+from evohull.study.store import Store, describe, package_digest
 from evohull.study.trial import Trial, run_trial
 
 
@@ -64,7 +63,7 @@ def run_study(
 
 def _plan(study: Study) -> Iterator[tuple[Run, Trial]]:
     """Repeat by repeat, so that a study cut short has whole repeats."""
-    data, release = _datasets(study), version("evohull")
+    data, code = _datasets(study), package_digest()
     estimators = {
         (name, label): _estimator(study, label, study.splits.get(name, (name,))[0])
         for name in data
@@ -77,7 +76,7 @@ def _plan(study: Study) -> Iterator[tuple[Run, Trial]]:
         for name, dataset in data.items():
             for fold, is_test in enumerate(_test_parts(study, name, dataset, repeat)):
                 seed = int(np.random.SeedSequence([study.seed, repeat, fold]).generate_state(1)[0])
-                setting = f"{release} {dataset.fingerprint} {seed} {_digest(is_test.tobytes())}"
+                setting = f"{code} {dataset.fingerprint} {seed} {_digest(is_test.tobytes())}"
                 for label in study.methods:
                     key = _digest(f"{setting} {described[name, label]}".encode())
                     trial = Trial(key, estimators[name, label], dataset, is_test, seed)

@@ -1,5 +1,6 @@
 """Finished runs, each stored the moment it ends under a key made of all that decides it."""
 
+import hashlib
 import inspect
 import json
 import sqlite3
@@ -14,6 +15,7 @@ from evohull.errors import EvohullError
 from evohull.study.trial import Results
 
 VERSION = 1
+_PACKAGE = Path(__file__).parent.parent
 
 
 class Store:
@@ -51,6 +53,14 @@ class Store:
 
     def close(self) -> None:
         self._db.close()
+
+
+def package_digest() -> str:
+    """Of all of evohull's own code, as a change anywhere in it may change a run."""
+    digest = hashlib.sha256()
+    for source in sorted(_PACKAGE.rglob("*.py")):
+        digest.update(source.read_bytes())
+    return digest.hexdigest()
 
 
 def describe(value: Any) -> Any:

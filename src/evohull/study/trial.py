@@ -12,7 +12,6 @@ import numpy as np
 from sklearn.base import clone
 from sklearn.model_selection import StratifiedKFold
 
-import evohull
 from evohull.arrays import Flags, Floats, Ints
 from evohull.baselines.libraries import fit_encoded
 from evohull.baselines.scorer import Scorer
@@ -22,6 +21,7 @@ from evohull.estimators.hull import HullClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.hull import curve_area, hull, hull_area
+from evohull.roc.rates import points_of
 from evohull.roc.scores import curve, hull_thresholds, rates_at
 from evohull.runtime.deadline import InterruptedWarning
 from evohull.runtime.seeding import seeded
@@ -70,8 +70,9 @@ def run_trial(trial: Trial) -> tuple[str, Results | str]:
 
 
 def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Results:
-    if isinstance(estimator, CHMOGPClassifier | HullClassifier | MOGAECClassifier):
-        _warm_up(estimator._saved_as)
+    for kind in (CHMOGPClassifier, HullClassifier, MOGAECClassifier):
+        if isinstance(estimator, kind):
+            _warm_up(kind)
     if isinstance(estimator, CHMOGPClassifier):
         return _evolved(estimator, train, test)
     if isinstance(estimator, MOGAECClassifier):
@@ -87,10 +88,10 @@ def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Result
 
 
 @cache
-def _warm_up(kind: str) -> None:
+def _warm_up(kind: Any) -> None:
     """Compile, or load from the cache, before any clock starts."""
-    rows = np.arange(40.0).reshape(-1, 2)
-    getattr(evohull, kind)(max_time=0.01).fit(rows, rows[:, 0] > 20)
+    rows = np.arange(0.5, 40).reshape(-1, 2)
+    kind(max_time=0.01).fit(rows, rows[:, 0] > 20)
 
 
 def _timed(fit: Callable[..., Any], *data: Any) -> tuple[Any, float]:
@@ -131,11 +132,8 @@ def _evolved(model: CHMOGPClassifier, train: Dataset, test: Dataset) -> Results:
 
 def _menu(model: HullClassifier, train: Dataset, test: Dataset) -> Measures:
     _, seconds = _timed(model.fit, train.table, train.classes)
-    rules = model.menu_.rules
-    believed = np.array([(rule.fpr, rule.tpr) for rule in rules])
-    actual = np.array(
-        [(r.fpr, r.tpr) for r in model.menu_.measure(rules, test.table, test.classes)]
-    )
+    rules = model.record_held_out(test.table, test.classes).menu_.rules
+    believed, actual = (points_of(rule.views[view] for rule in rules) for view in (0, 1))
     size = float(np.mean([rule.n_tests for rule in model.rules_]))
     return _of_points(believed, actual, float(train.classes.mean())) | {
         "size": size,

@@ -1,1 +1,1 @@
-"""Files and data frames, as typed columns."""
+"""Files and data frames, as typed and cleaned columns."""

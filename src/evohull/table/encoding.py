@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evohull.arrays import Floats, Ints
-from evohull.table.column import Column, Kind
+from evohull.table.column import Column
+from evohull.table.kinds import Kind
 from evohull.table.table import Table
 
 _MAX_CATEGORIES = 48

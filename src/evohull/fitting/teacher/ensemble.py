@@ -7,7 +7,7 @@ from scipy.special import logit
 from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 
 from evohull.arrays import Flags, Floats, Ints
-from evohull.fitting.folds import thinned
+from evohull.fitting.teacher.thinning import thinned
 
 Features = NDArray[np.float32]
 

@@ -9,9 +9,9 @@ from typing import NamedTuple
 import numpy as np
 
 from evohull.arrays import AnyArray, Floats, Ints
-from evohull.fitting.folds import thinned
 from evohull.fitting.teacher.ensemble import Features, squared_distances
-from evohull.table.sample import Sample
+from evohull.fitting.teacher.thinning import thinned
+from evohull.labelled.sample import Sample
 
 _NEIGHBOURS = 50
 _SWAP_CHANCES = (0.2, 0.6)  # each row draws its own from this range

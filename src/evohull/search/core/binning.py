@@ -6,14 +6,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from evohull.arrays import Floats, totals
-from evohull.search.core.thresholds import cuts_between
-from evohull.table.column import Column, Kind
-from evohull.table.sample import Sample
+from evohull.labelled.sample import Sample
+from evohull.search.core.thresholds import clear_of_float32, cuts_before_infinity, cuts_between
+from evohull.table.column import Column
+from evohull.table.kinds import FEW_VALUES, Kind
 
 MISSING_BIN = 0
 MAX_BINS = 254
-_FEW_VALUES = 20  # a column with no more than these cannot be an id
-_LEAST_EVIDENCE = 5  # for a value of a column with more
+_LEAST_EVIDENCE = 5  # observations of a value, before a column of many values may name it
+_SECONDS_IN_AN_HOUR = 3600
 _FEW_NUMBERS = 8  # a number with no more values than these may be a category in disguise
 
 Codes = NDArray[np.uint8]
@@ -52,7 +53,7 @@ def bin_sample(sample: Sample, n_bins: int) -> tuple[list[Bins], Codes]:
         if column.kind.is_ordered:
             made, value_codes = _bin_ordered(column, values, negatives, positives, n_bins)
         else:
-            evidence = totals(inverse, sample.evidence)
+            evidence = totals(inverse, sample.counts)
             made, value_codes = _bin_unordered(column, values, negatives, positives, evidence)
         value_codes[np.isnan(values)] = MISSING_BIN
         codes[place] = value_codes[inverse]
@@ -63,16 +64,42 @@ def bin_sample(sample: Sample, n_bins: int) -> tuple[list[Bins], Codes]:
 def _bin_ordered(
     column: Column, values: Floats, negatives: Floats, positives: Floats, n_bins: int
 ) -> tuple[Bins, Codes]:
-    finite = np.isfinite(values)
-    cuts = cuts_between(values[finite], negatives[finite], positives[finite], n_bins)
-    if column.kind is Kind.DATE:
-        cuts = np.unique(np.ceil(cuts))
-    cuts = cuts[: MAX_BINS - 1]
     has_missing = bool(np.isnan(values[-1]))
-    present = values[: len(values) - has_missing]
+    present, unit = (
+        values[: len(values) - has_missing],
+        _SECONDS_IN_AN_HOUR if column.kind is Kind.TIME else 1,
+    )
+    finite = np.isfinite(values)
+    cuts = cuts_between(values[finite] / unit, negatives[finite], positives[finite], n_bins) * unit
+    cuts = _as_written(cuts[: MAX_BINS - 3], present, column.kind)
+    # Equality is safe only with numbers that every database and type holds exactly as written.
     is_few = column.kind is Kind.NUMBER and len(present) == len(cuts) + 1 <= _FEW_NUMBERS
+    is_few = is_few and bool(
+        np.isfinite(present).all() and (present.clip(-1e9, 1e9).round(4) == present).all()
+    )
     bins = Bins(_bare(column), cuts, present if is_few else present[:0], len(cuts) + 1, has_missing)
     return bins, (np.searchsorted(cuts, values, side="right") + 1).astype(np.uint8)
+
+
+def _as_written(cuts: Floats, present: Floats, kind: Kind) -> Floats:
+    """Cuts that can be printed: dates at midnight, and times at a whole minute if that serves."""
+    if kind is Kind.DATE:
+        return np.unique(_calendar_cuts(np.ceil(cuts), present))
+    if kind is Kind.TIME:
+        step = 60 if not (present % 60).any() or np.ptp(present) > _SECONDS_IN_AN_HOUR else 1
+        cuts = np.unique(np.ceil(cuts.round(3) / step) * step)
+        return cuts.compress(cuts <= present.max(initial=0))
+    return np.union1d(clear_of_float32(cuts, present), cuts_before_infinity(present))
+
+
+def _calendar_cuts(days: Floats, present: Floats) -> Floats:
+    """Each day, or the first of a month or of a year that parts the same dates."""
+    after = np.searchsorted(present, days).clip(max=len(present) - 1)
+    for unit in ("M", "Y"):
+        first = np.floor(present[after]).astype("datetime64[D]").astype(f"datetime64[{unit}]")
+        start = first.astype("datetime64[D]").astype(np.float64)
+        days = np.where((present[after - 1] < start) & (days <= present[after]), start, days)
+    return days
 
 
 def _bin_unordered(
@@ -81,7 +108,7 @@ def _bin_unordered(
     has_missing = bool(np.isnan(values[-1]))
     n_present = len(values) - has_missing
     kept = np.arange(n_present)
-    if n_present > _FEW_VALUES:
+    if n_present > FEW_VALUES:
         kept = kept[evidence[kept] >= _LEAST_EVIDENCE]
         kept = kept[np.argsort(-np.maximum(negatives, positives)[kept], kind="stable")]
         kept = kept[: MAX_BINS - 1]

@@ -6,7 +6,7 @@ values, and 2i + 1 is its opposite. The first pair is NEVER and ALWAYS.
 
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from datetime import date
+from datetime import date, time
 from typing import NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ import numpy as np
 from evohull.arrays import Flags, Ints
 from evohull.rules.conditions import Among, Compare, Condition, Missing, Test, opposite
 from evohull.search.core.binning import MISSING_BIN, Bins
-from evohull.table.column import Kind
+from evohull.table.kinds import Kind
 
 NEVER, ALWAYS = 0, 1
 # What is known of a pair. Its bins are LOW to HIGH - 1. Pairs FIRST to LAST differ from it only
@@ -104,7 +104,7 @@ def _test_of(bins: Bins, pair: list[int]) -> Test:
         return Missing(column.name)
     if pair[IS_THRESHOLD]:
         threshold = column.value_of(bins.cuts[low - 2])
-        assert isinstance(threshold, float | date)
+        assert isinstance(threshold, float | date | time)
         return Compare(column.name, ">=", threshold, with_missing)
     values = map(column.value_of, np.sort(bins.values[low - 1 : high - 1]))
     return Among(column.name, tuple(values), or_missing=with_missing)

@@ -1,9 +1,21 @@
 """From a written condition to the nearest tree that the engine can hold."""
 
+from typing import assert_never
+
 import numpy as np
 
 from evohull.arrays import Ints
-from evohull.rules.conditions import AtLeast, Condition, If, Test
+from evohull.rules.conditions import (
+    Among,
+    AtLeast,
+    Compare,
+    Condition,
+    If,
+    Lottery,
+    Missing,
+    Test,
+    parts_of,
+)
 from evohull.rules.evaluate import Evaluator
 from evohull.search.core import trees
 from evohull.search.core.binning import Codes
@@ -25,10 +37,18 @@ def encode(condition: Condition, catalogue: Catalogue, table: Table, codes: Code
         return int(2 * catalogue.tests.starts[column] + agreement.argmax()) if len(passing) else 0
 
     def nodes(part: Condition) -> list[int]:
-        if isinstance(part, AtLeast | If):
-            op, k = (VOTE, part.k) if isinstance(part, AtLeast) else (IF, 0)
-            return [trees.make(op, len(part.parts), k), *(n for p in part.parts for n in nodes(p))]
-        return [trees.make(TEST, 0, int(part) if isinstance(part, bool) else nearest(part))]
+        match part:
+            case bool():
+                head = trees.make(TEST, 0, int(part))
+            case AtLeast(k, parts):
+                head = trees.make(VOTE, len(parts), k)
+            case If():
+                head = trees.make(IF, 3, 0)
+            case Compare() | Among() | Missing() | Lottery():
+                head = trees.make(TEST, 0, nearest(part))
+            case _:
+                assert_never(part)
+        return [head, *(node for child in parts_of(part) for node in nodes(child))]
 
     tree = np.array(nodes(condition))
     trees.settle(tree, len(tree))

@@ -15,6 +15,7 @@ from evohull.search.core.vectors import BLOCK
 PADDING = -1
 _SIGNIFICANT_BITS = 4
 _FULL_SCALE = 2**30
+_FEW_BITS = 2**13  # a row of bits this short costs next to nothing
 
 
 class Layout(NamedTuple):
@@ -25,7 +26,7 @@ class Layout(NamedTuple):
     def of_labels(cls, is_positive: Flags, weights: Floats) -> "Layout":
         """A row appears once for each binary digit of its weight.
 
-        Whole-number weights are exact. Others are rounded to four binary digits, within 6%.
+        Unless they `are_counted_exactly`, weights are rounded to four binary digits, within 6%.
         """
         whole = _whole_numbers(weights, is_positive)
         groups = [
@@ -65,8 +66,16 @@ class Layout(NamedTuple):
         return float(max(negatives, 1)), float(max(positives, 1))
 
 
+def are_counted_exactly(weights: Floats) -> bool:
+    """Whole numbers are, unless their binary digits would make the rows many times longer."""
+    if weights.max() > _FULL_SCALE or (weights % 1).any():
+        return False
+    n_digits = int(np.bitwise_count(weights.astype(np.int64)).sum())
+    return n_digits <= max(_SIGNIFICANT_BITS * len(weights) // 2, _FEW_BITS)
+
+
 def _whole_numbers(weights: Floats, is_positive: Flags) -> Ints:
-    if weights.max() <= _FULL_SCALE and not (weights % 1).any():
+    if are_counted_exactly(weights):
         return weights.astype(np.int64)
     # Only rates matter, so each class may have a scale of its own.
     heaviest = [weights[is_positive == label].max(initial=0) for label in (False, True)]

@@ -17,18 +17,19 @@ N_WORKERS = 2  # that may search one set of rows at once, each with its own scra
 
 
 class PackedRows:
-    """Rows as bits. `chances` are of being positive; if they are all 0 or 1, counts are exact."""
+    """Rows as bits. `chances` are of being positive: 0 or 1 for real rows, or a teacher's."""
 
     def __init__(
         self, catalogue: Catalogue, codes: Codes, chances: Floats, weights: Floats
     ) -> None:
         self.codes, self.chances, self.weights = codes, chances, weights
-        is_hard = bool(((chances == 0) | (chances == 1)).all()) and not (weights % 1).any()
-        self.layout = (
-            Layout.of_labels(chances == 1, weights)
-            if is_hard
-            else Layout.of_chances(chances, weights)
-        )
+        if ((chances == 0) | (chances == 1)).all():
+            # Only rates matter, so each class may have its own unit, which keeps the rows short.
+            is_positive = chances == 1
+            units = [weights[side].min(initial=np.inf) for side in (~is_positive, is_positive)]
+            self.layout = Layout.of_labels(is_positive, weights / np.take(units, is_positive))
+        else:
+            self.layout = Layout.of_chances(chances, weights)
         self.rows = BitRows.build(catalogue.tests, codes, self.layout, N_WORKERS)
         self._catalogue = catalogue
 

@@ -24,6 +24,34 @@ def cuts_between(values: Floats, negatives: Floats, positives: Floats, n_bins: i
     return cuts
 
 
+def cuts_before_infinity(values: Floats) -> Floats:
+    """Round thresholds that part -inf and inf from the finite among these sorted values."""
+    finite = values[np.isfinite(values)]
+    if len(finite) == len(values):
+        return np.empty(0)
+    if not len(finite):
+        return np.zeros(len(values) - 1)
+    low, high = finite[:1], finite[-1:]
+    with np.errstate(over="ignore"):
+        below = -roundest(-low, -low + np.maximum(np.abs(low), 1))
+        above = roundest(high, high + np.maximum(np.abs(high), 1))
+    cuts: Floats = np.r_[below[: int(values[0] == -np.inf)], above[: int(values[-1] == np.inf)]]
+    return cuts.compress(np.isfinite(cuts))
+
+
+def clear_of_float32(cuts: Floats, values: Floats) -> Floats:
+    """Move any cut that is a float32 value's own decimal, such as 0.7, into the gap beside it.
+
+    A database may show that value as 0.7 or compare it as 0.69999999, and both must agree.
+    """
+    if not len(cuts):
+        return cuts
+    above = np.searchsorted(values, cuts).clip(1, len(values) - 1)
+    with np.errstate(over="ignore"):
+        is_unsafe = cuts.astype(np.float32) == values[above - 1]
+    return np.where(is_unsafe, roundest(values[above - 1], values[above]), cuts)
+
+
 def _quantile_edges(weights: Floats, n_windows: int) -> Ints:
     """Places that bound windows of equal weight. A very common value gets a window to each side."""
     is_common = weights > max(weights.sum() / n_windows * 4, weights.sum() / 20)
@@ -40,7 +68,7 @@ def roundest(low: Floats, high: Floats) -> Floats:
     >>> roundest(np.array([3, 0.00196, 870]), np.array([4, 0.00213, 1300])).tolist()
     [4.0, 0.002, 1000.0]
     """
-    with np.errstate(over="ignore", invalid="ignore"):
+    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         power = np.floor(np.log10(high - low)).clip(-_LARGEST_EXACT_POWER, _LARGEST_EXACT_POWER)
         middle = low / 2 + high / 2
         best = high

@@ -1,7 +1,7 @@
 """The best tree found so far for each size and each aim.
 
 A size's row holds the corners of that size's own ROC hull, plus the best points under the hull
-for a few budgets. So small rules survive beside large ones, and serve as their stepping stones.
+for a few budgets. So small rules survive beside large ones, which can be bred from them.
 """
 
 from typing import Any, NamedTuple, TypeVar
@@ -12,12 +12,11 @@ from evohull.arrays import Floats, Ints, Words
 from evohull.runtime.compiling import inline
 from evohull.runtime.random import below
 from evohull.search.core import trees
+from evohull.search.guided.tuning import NODE_COST, OVERRUN_COST
 
 # An aim is a row: the cost of a unit of each error, the most of each that it allows, and the
 # size of its losses beside those of equal costs.
 FP_COST, FN_COST, MOST_FP, MOST_FN, SCALE = range(5)
-_OVERRUN_COST = 200.0
-_GROUP_COST = 1e-4  # of each bracket, so that the plainer of two equal trees stays
 
 Rate = TypeVar("Rate", float, Floats)
 
@@ -36,7 +35,7 @@ class Archive(NamedTuple):
     def add(self, forest: Ints, rates: Floats) -> None:
         """Offer trees whose FPR and TPR are known."""
         losses, sizes = (
-            losses_of(self.aims, rates) + _clutter(forest[:, 0]) * self.aims[:, [SCALE]],
+            losses_of(self.aims, rates) + _bracket_cost(forest[:, 0]) * self.aims[:, [SCALE]],
             trees.sizes(forest),
         )
         for size in set(sizes.tolist()) & set(range(len(self.losses))):
@@ -61,21 +60,24 @@ def losses_of(aims: Floats, rates: Floats) -> Floats:
 @inline
 def loss(aim: Floats, fpr: Rate, fnr: Rate) -> Rate:
     overrun = np.maximum(fpr - aim[MOST_FP], 0.0) + np.maximum(fnr - aim[MOST_FN], 0.0)
-    total: Rate = aim[FP_COST] * fpr + aim[FN_COST] * fnr + _OVERRUN_COST * overrun
+    total: Rate = aim[FP_COST] * fpr + aim[FN_COST] * fnr + OVERRUN_COST * overrun
     return total
 
 
 @inline
-def _clutter(root: Any) -> Any:
-    return _GROUP_COST * (trees.length_of(root) - trees.tests_of(root))
+def _bracket_cost(root: Any) -> Any:
+    """Trees compete here only with those of as many tests, so only their brackets are charged."""
+    return NODE_COST * (trees.length_of(root) - trees.tests_of(root))
 
 
 @inline
 def offer(archive: Archive, tree: Ints, fpr: float, fnr: float) -> None:
-    """Shelve `tree` wherever it is as good as the holder; a tie lets the search drift."""
+    """Store `tree` wherever it is as good as the one there; a tie lets the search drift."""
     size = trees.tests_of(tree[0])
     for aim in range(len(archive.aims)):
-        value = loss(archive.aims[aim], fpr, fnr) + _clutter(tree[0]) * archive.aims[aim, SCALE]
+        value = (
+            loss(archive.aims[aim], fpr, fnr) + _bracket_cost(tree[0]) * archive.aims[aim, SCALE]
+        )
         if value <= archive.losses[size, aim]:
             archive.losses[size, aim] = value
             trees.copy_tree(archive.trees[size, aim], tree)

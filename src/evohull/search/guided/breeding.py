@@ -1,7 +1,7 @@
 """The loop that breeds small rules: CH-MOGP's selection, with variation that looks at the rows.
 
-Each child is bred for one aim. Its parents come from the population or from the archive, and
-wherever it gains a test, a scan picks that test for the aim.
+Each child is bred for one aim, which is a ratio of costs or a budget. Its parents come from the
+population or from the archive, and wherever it gains a test, a scan picks that test for the aim.
 """
 
 from typing import NamedTuple
@@ -21,13 +21,9 @@ from evohull.search.core.trees import IF, VOTE, Limits
 from evohull.search.guided import moves
 from evohull.search.guided.archive import Archive, draw, loss, offer
 from evohull.search.guided.scan import Scanner, fill_best
+from evohull.search.guided.tuning import FROM_POPULATION, MATE_RANGE, NODE_COST, TOURNAMENT_SIZE
 from evohull.search.selection import Ranking, Selection, survive
 
-POPULATION_SIZE = 20
-_FROM_POPULATION = 0.4
-_TOURNAMENT_SIZE = 4
-_MATE_RANGE = 4  # aims to either side
-_BURDEN = 2e-4  # added to both error rates for each test, when members compete
 _MATE, _SPARE = -1, -2
 
 
@@ -71,8 +67,8 @@ def breed(
                 )
             fpr, tpr = weigh_tree(child, NOT_KEPT, rows, machine)
             offer(archive, child, fpr, 1 - tpr)
-            burden = _BURDEN * trees.tests_of(child[0])
-            points[slot, 0], points[slot, 1] = fpr + burden, 1 - tpr + burden
+            penalty = NODE_COST * trees.length_of(child[0])
+            points[slot, 0], points[slot, 1] = fpr + penalty, 1 - tpr + penalty
         survive(points, 2 * size, size, breeder.selection, ranking, breeder.random)
 
 
@@ -83,7 +79,7 @@ def _vary(child: Ints, aim: int, breeder: Breeder, archive: Archive, tests: Test
     move = _any_of(breeder.moves, random)
     largest = max(most - moves.room_needed(move), 1)
     _copy_parent(child, aim, largest, breeder, archive)
-    mate_aim = aim + below(random, 2 * _MATE_RANGE + 1) - _MATE_RANGE
+    mate_aim = aim + below(random, 2 * MATE_RANGE + 1) - MATE_RANGE
     _copy_parent(mate, min(max(mate_aim, 0), len(archive.aims) - 1), most, breeder, archive)
     _trim(child, largest, random)
     hole = moves.apply(move, child, mate, breeder.forest[_SPARE], tests, random)
@@ -94,11 +90,11 @@ def _vary(child: Ints, aim: int, breeder: Breeder, archive: Archive, tests: Test
 
 @helper
 def _copy_parent(out: Ints, aim: int, largest: int, breeder: Breeder, archive: Archive) -> None:
-    if uniform(breeder.random) >= _FROM_POPULATION:
+    if uniform(breeder.random) >= FROM_POPULATION:
         draw(out, archive, aim, largest, breeder.random)
         return
     best, least = 0, np.inf
-    for _ in range(_TOURNAMENT_SIZE):
+    for _ in range(TOURNAMENT_SIZE):
         member = breeder.ranking.order[below(breeder.random, len(breeder.points) // 2)]
         value = loss(archive.aims[aim], breeder.points[member, 0], breeder.points[member, 1])
         if value < least:

@@ -14,7 +14,7 @@ from evohull.search.core.trees import IF, TEST, VOTE
 from evohull.search.guided import edits
 
 RETEST, ADD, ADD_PAIR, DROP, QUORUM, SHIFT, CROSS, BORROW, BRANCH = range(9)
-FREQUENCIES = (5, 7, 1, 4, 1, 2, 1, 1, 1)
+NAMES = ("retest", "add", "add_pair", "drop", "quorum", "shift", "cross", "borrow", "branch")
 
 
 @inline

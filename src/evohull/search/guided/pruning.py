@@ -16,20 +16,20 @@ from evohull.search.guided import edits
 def pruned(forest: Ints, packed: PackedRows, least_share: float) -> Ints:
     """The trees, without parts that decide no rows, or less than a share of their weight."""
     rows, prevalence = packed.rows, packed.weights @ packed.chances / packed.weights.sum()
-    stakes = np.array([1 - prevalence, prevalence]) / rows.totals @ rows.weights
+    row_shares = np.array([1 - prevalence, prevalence]) / rows.totals @ rows.weights
     forest, least = forest.copy(), max(least_share * (1 - 1e-9), 1e-300)
     spare = np.zeros(forest.shape[1], dtype=np.int64)
-    _prune(forest, spare, stakes, least, rows, Machine.on(rows))
+    _prune(forest, spare, row_shares, least, rows, Machine.on(rows))
     return forest
 
 
 @kernel
 def _prune(
-    forest: Ints, spare: Ints, stakes: Floats, least: float, rows: BitRows, machine: Machine
+    forest: Ints, spare: Ints, row_shares: Floats, least: float, rows: BitRows, machine: Machine
 ) -> None:
-    """Drop every part without which less than `least` of the stakes would be decided otherwise.
+    """Drop every part without which less than `least` of the weight would be decided otherwise.
 
-    `stakes` holds what one row of each word is worth.
+    `row_shares` holds one row's share of the weight, for each word.
     """
     for tree in forest:
         weigh_tree(tree, machine.kept, rows, machine)
@@ -39,16 +39,16 @@ def _prune(
             edits.drop(spare, attempt // 2, attempt % 2)
             weigh_tree(spare, machine.kept + rows.n_words, rows, machine)
             attempt += 1
-            if _disagreement(stakes, rows, machine) < least:
+            if _disagreement(row_shares, rows, machine) < least:
                 trees.copy_tree(tree, spare)
                 weigh_tree(tree, machine.kept, rows, machine)
                 attempt = 2
 
 
 @inline
-def _disagreement(stakes: Floats, rows: BitRows, machine: Machine) -> float:
+def _disagreement(row_shares: Floats, rows: BitRows, machine: Machine) -> float:
     """Between the machine's two kept rows."""
     first, second, total = rows.bits[machine.kept :], rows.bits[machine.kept + rows.n_words :], 0.0
     for word in range(rows.n_words):
-        total += np.int64(count_ones(first[word] ^ second[word])) * stakes[word]
+        total += np.int64(count_ones(first[word] ^ second[word])) * row_shares[word]
     return total

@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from evohull.arrays import Flags, Floats, Ints, Words
 from evohull.runtime.compiling import helper, inline
@@ -17,9 +16,6 @@ from evohull.search.core.scoring import weigh_tree
 from evohull.search.core.vectors import count_ones, lowest_one
 from evohull.search.guided.archive import loss
 
-# FPR + TPR * 1j: one addition updates both rates.
-Gains = NDArray[np.complex128]
-
 
 class Scanner(NamedTuple):
     codes: Codes  # a row for each bit of the layout
@@ -27,13 +23,13 @@ class Scanner(NamedTuple):
     n_bins: Ints  # by column
     most_rows: int
     columns: Ints  # those under scan
-    histograms: Gains
+    histograms: Floats  # by scanned column and bin: what it adds to the FPR, and to the TPR
 
     @classmethod
     def of(
         cls, codes: Codes, allowed: Flags, n_bins: Ints, most_rows: int, width: int
     ) -> "Scanner":
-        histograms = np.zeros((width, MAX_BINS + 6), dtype=np.complex128)
+        histograms = np.zeros((width, MAX_BINS + 6, 2))
         return cls(codes, allowed, n_bins, most_rows, np.zeros(width, dtype=np.int64), histograms)
 
 
@@ -56,26 +52,35 @@ def fill_best(
     for slot in range(len(scanner.columns)):
         column, up_to = scanner.columns[slot], scanner.histograms[slot]
         for code in range(1, scanner.n_bins[column] + 1):
-            up_to[code] += up_to[code - 1]
+            up_to[code, 0] += up_to[code - 1, 0]
+            up_to[code, 1] += up_to[code - 1, 1]
         for pair in range(tests.starts[column], tests.starts[column + 1]):
-            gain = up_to[tests.pairs[pair, HIGH] - 1] - up_to[tests.pairs[pair, LOW] - 1]
-            gain += up_to[MISSING_BIN] if tests.pairs[pair, WITH_MISSING] else 0j
+            more_fpr, more_tpr = _gain(up_to, tests, pair, 0), _gain(up_to, tests, pair, 1)
             for negated in range(2):
-                point = full - gain if negated else base + gain
-                value = loss(aim, point.real, 1 - point.imag)
+                fpr = full[0] - more_fpr if negated else base[0] + more_fpr
+                tpr = full[1] - more_tpr if negated else base[1] + more_tpr
+                value = loss(aim, fpr, 1 - tpr)
                 if value < least and scanner.allowed[2 * pair + negated]:
                     best, least = 2 * pair + negated, value
     tree[at] = trees.with_argument(tree[at], best)
 
 
 @inline
+def _gain(up_to: Floats, tests: Tests, pair: int, rate: int) -> float:
+    """What the rows that pass the pair's first test add to one rate, from cumulative sums."""
+    low, high = np.uint64(tests.pairs[pair, LOW] - 1), np.uint64(tests.pairs[pair, HIGH] - 1)
+    missing = up_to[MISSING_BIN, rate] if tests.pairs[pair, WITH_MISSING] else 0.0
+    gain: float = up_to[high, rate] - up_to[low, rate] + missing
+    return gain
+
+
+@inline
 def _keep_outcome(
     tree: Ints, at: int, constant: int, kept: int, rows: BitRows, machine: Machine
-) -> complex:
+) -> tuple[float, float]:
     """Keep the rows that the tree flags with `constant` at `at`, and return their rates."""
     tree[at] = trees.with_argument(tree[at], constant)
-    fpr, tpr = weigh_tree(tree, kept, rows, machine)
-    return complex(fpr, tpr)
+    return weigh_tree(tree, kept, rows, machine)
 
 
 @inline
@@ -87,19 +92,20 @@ def _fill_histograms(scanner: Scanner, rows: BitRows, machine: Machine, random: 
         n_deciding += int(np.int64(count_ones(without[word] ^ with_test[word])))
     for slot in range(len(scanner.columns)):
         for code in range(scanner.n_bins[scanner.columns[slot]] + 1):
-            scanner.histograms[slot, code] = 0
+            scanner.histograms[slot, code, 0] = scanner.histograms[slot, code, 1] = 0
     stride = 1 + n_deciding // scanner.most_rows
     scales = stride / rows.totals[0], stride / rows.totals[1]
     for word in range(below(random, stride), rows.n_words, stride):
-        worth = complex(rows.weights[0, word] * scales[0], rows.weights[1, word] * scales[1])
-        _add_rows(scanner, word, with_test[word] & ~without[word], worth)
-        _add_rows(scanner, word, without[word] & ~with_test[word], -worth)
+        fpr, tpr = rows.weights[0, word] * scales[0], rows.weights[1, word] * scales[1]
+        _add_rows(scanner, word, with_test[word] & ~without[word], fpr, tpr)
+        _add_rows(scanner, word, without[word] & ~with_test[word], -fpr, -tpr)
 
 
 @inline
-def _add_rows(scanner: Scanner, word: int, members: np.uint64, worth: complex) -> None:
+def _add_rows(scanner: Scanner, word: int, members: np.uint64, fpr: float, tpr: float) -> None:
     while members:
         codes = scanner.codes[64 * word + lowest_one(members)]
         members &= members - np.uint64(1)
         for slot in range(len(scanner.columns)):
-            scanner.histograms[slot, codes[np.uint64(scanner.columns[slot])]] += worth
+            sums = scanner.histograms[slot, codes[np.uint64(scanner.columns[slot])]]
+            sums[0], sums[1] = sums[0] + fpr, sums[1] + tpr

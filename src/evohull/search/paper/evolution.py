@@ -7,6 +7,7 @@ import numpy as np
 
 from evohull.arrays import Flags, Floats, Ints
 from evohull.errors import EvohullError
+from evohull.labelled.sample import Sample
 from evohull.roc.hull import hull, hull_area
 from evohull.runtime.deadline import Deadline
 from evohull.search.core import trees
@@ -29,7 +30,6 @@ from evohull.search.paper.loop import (
 from evohull.search.paper.new_rows import rates_on
 from evohull.search.paper.variation import Grammar
 from evohull.search.selection import Selection
-from evohull.table.sample import Sample
 from evohull.table.table import Table
 
 

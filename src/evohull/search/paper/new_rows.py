@@ -3,7 +3,8 @@
 import numpy as np
 
 from evohull.arrays import Flags, Floats, Ints
-from evohull.roc.rates import Outcomes, Source, points_of
+from evohull.roc.outcomes import Outcomes
+from evohull.roc.rates import Source, points_of
 from evohull.rules.evaluate import measure
 from evohull.search.core.binning import Bins
 from evohull.search.core.catalogue import Catalogue
@@ -15,13 +16,13 @@ from evohull.table.table import Table
 
 def rates_on(forest: Ints, catalogue: Catalogue, table: Table, is_positive: Flags) -> Floats:
     """The FPR and TPR of each tree's condition."""
-    columns = [table.column(bins.column.name, bins.column.kind) for bins in catalogue.bins]
+    columns = [table.column(bins.column.name) for bins in catalogue.bins]
     weights = np.ones(table.n_rows)
     if all(map(_is_familiar, catalogue.bins, columns)):
         codes = np.array(list(map(Bins.codes_of, catalogue.bins, columns)))
         return PackedRows(catalogue, codes, is_positive.astype(float), weights).rates(forest)
     conditions = [decode(tree, catalogue) for tree in forest]
-    return points_of(measure(conditions, table, Outcomes(is_positive, weights, Source.HELD_OUT)))
+    return points_of(measure(conditions, table, Outcomes(is_positive, Source.HELD_OUT)))
 
 
 def _is_familiar(bins: Bins, column: Column) -> bool:

@@ -1,0 +1,42 @@
+"""The values that steer a fit of `HullClassifier`, each with its reason.
+
+Those of the search's inner loop are in `search/guided/tuning.py`.
+"""
+
+# What is searched
+MAX_DEPTH = 4  # a rule nested deeper than this is hard to read
+MOST_ROWS = 2**17  # enough to fit 16 tests on; the rest only measure the rules
+BIN_RANGE = (32, 128)  # thresholds in a column: the square root of the rows, within these
+BIT_ROW_BYTES = 2**28  # for each set of rows, of which the folds hold several at once
+
+# How long each search is, as a multiple of `max_evaluations`
+FOLD_LENGTH = 1 / 8  # a fold's search only has to show how much overfitting there is
+SMALL_FOLD_LENGTH = 1 / 3  # on few real rows, where an evaluation is cheap
+SMALL_SAMPLE = 2000  # rows
+DIRECT_LENGTH = 3  # the final search on real rows, which has the time that teaching would take
+ROUND = 2000  # evaluations between looks at the clock, and between the islands' exchanges
+
+# Whether to learn from the teacher
+AMPLE_EVIDENCE = 1000  # effective rows of the rarer class, beyond which a teacher adds little
+DIRECT_MARGIN = 0.97  # the real rows must beat the teacher by this factor, as the folds are noisy
+OVERFITTED = 1.6  # validation cost over training cost, beyond which a longer search is worse
+SYNTHETIC_ROWS = (16_000, 48_000)  # fewer are overfitted in their turn, and more cost time
+SYNTHETIC_PER_REAL_ROW = 4
+
+# With `max_time`, the share of it by which each stage must end, so that the final search gets some
+TIME_TO_START_TEACHING = 0.25  # any later, and the teacher could not finish
+TIME_FOR_DIRECT_FOLDS = 0.3
+TIME_FOR_TEACHER = 0.55
+TIME_FOR_TAUGHT_FOLDS = 0.7
+
+# A rate of 0 on the rows searched is not 0 on new ones. These give the rows, of each class, that a
+# rule is taken to have got right by chance.
+CHANCE_ROWS_PER_NODE = 0.25
+CHANCE_GROWTH = 0.02  # times the square root of the rows, where that is more
+
+# The menu
+SIZE_LIMITS = (1, 2, 3, 4, 6, 8, 12)  # it keeps the best rules within each, for `choose`
+MOST_SCORED_RULES = 40  # in `predict_proba`, whose time grows with them
+MOST_SCORED_TESTS = 60
+MOST_SCORED_PATTERNS = 20_000  # distinct rows that the score's regression is fitted on
+MOST_SCORE_SCALE = 1.25  # a taught score can be too timid, so validation may stretch it this far

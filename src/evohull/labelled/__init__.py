@@ -1,0 +1,1 @@
+"""Rows with known labels: their weights, counts, groups and times, and how they are split."""

@@ -1,0 +1,98 @@
+"""Saving and opening models: checked JSON, which runs no code."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from evohull.errors import EvohullError
+from evohull.limits import MAX_MODEL_BYTES
+from evohull.models.column_record import column_record, field_of, origin_of, origin_record
+from evohull.models.format_1 import ModelFile1, migrated
+from evohull.models.menu_record import menu_of
+from evohull.models.protocol import Model
+from evohull.models.records import VERSION, EnsembleRecord, Envelope, ModelFile, RulesRecord
+from evohull.saving import write_text
+from evohull.table.schema import Schema
+
+
+@dataclass(frozen=True)
+class SavedModel:
+    """An opened model file. Rules are ready to use without scikit-learn or Numba being loaded."""
+
+    model: Model
+    estimator: str  # the name of the class that fitted it
+    parameters: dict[str, Any]
+    has_named_columns: bool
+
+
+def write_model(
+    saved: SavedModel, record: RulesRecord | EnsembleRecord, path: str | PathLike[str]
+) -> None:
+    """`record` holds what is particular to the kind of model."""
+    model = saved.model
+    whole = ModelFile(
+        format="evohull",
+        version=VERSION,
+        estimator=saved.estimator,  # type: ignore[arg-type]
+        parameters=saved.parameters,
+        classes=list(model.classes),
+        columns=list(map(column_record, model.schema.values())),
+        named_columns=saved.has_named_columns,
+        origin=origin_record(model.origin) if model.origin else None,
+        model=record,
+    )
+    content = msgspec.json.encode(whole)
+    if len(content) > MAX_MODEL_BYTES:
+        raise EvohullError(f"The model is over the {MAX_MODEL_BYTES >> 20} MB limit for a file.")
+    # Rules are worth reading and comparing in the file. An ensemble's numbers are not.
+    indent = int(isinstance(record, RulesRecord))
+    write_text(path, msgspec.json.format(content, indent=indent).decode() + "\n")
+
+
+def open_model(path: str | PathLike[str]) -> SavedModel:
+    with Path(path).open("rb") as file:
+        content = file.read(MAX_MODEL_BYTES + 1).removeprefix(b"\xef\xbb\xbf")
+    if len(content) > MAX_MODEL_BYTES:
+        raise EvohullError(f"{path} is over the {MAX_MODEL_BYTES >> 20} MB limit for a model.")
+    with blaming_the_file(path):
+        version = msgspec.json.decode(content, type=Envelope).version
+    if version not in (1, VERSION):
+        raise EvohullError(
+            f"{path} is in model format {version}, and this evohull reads formats 1 to {VERSION}. "
+            "Upgrade evohull to open it."
+        )
+    with blaming_the_file(path):
+        if version == 1:
+            record = migrated(msgspec.json.decode(content, type=ModelFile1))
+        else:
+            record = msgspec.json.decode(content, type=ModelFile)
+        return SavedModel(
+            _model_of(record), record.estimator, record.parameters, record.named_columns
+        )
+
+
+@contextmanager
+def blaming_the_file(path: str | PathLike[str]) -> Iterator[None]:
+    try:
+        yield
+    except (EvohullError, msgspec.MsgspecError, RecursionError, UnicodeError) as error:
+        raise EvohullError(f"{path} is not an evohull model, or is damaged. {error}") from None
+
+
+def _model_of(record: ModelFile) -> Model:
+    classes, schema = record.classes, Schema.in_order(map(field_of, record.columns))
+    if len({type(label) for label in classes}) > 1 or classes != sorted(set(classes)):
+        raise EvohullError("Its classes must be different, of one type and in order.")
+    if len(schema) < len(record.columns):
+        raise EvohullError("Two of its columns have the same name.")
+    origin = origin_of(record.origin) if record.origin else None
+    if isinstance(record.model, RulesRecord):
+        return menu_of(record.model, classes, schema, origin)
+    from evohull.models.ensemble_record import ensemble_of  # which loads Numba
+
+    return ensemble_of(record.model, classes, schema, origin)

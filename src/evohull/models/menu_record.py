@@ -1,0 +1,119 @@
+"""A menu of rules, to and from its place in the model file."""
+
+import hashlib
+import json
+from dataclasses import asdict
+from functools import lru_cache
+
+from msgspec import structs
+
+from evohull.errors import EvohullError
+from evohull.labelled.digest import RowDigest
+from evohull.labelled.labels import Label
+from evohull.labelled.origin import Origin
+from evohull.models.records import DigestRecord, RatesRecord, RuleRecord, RulesRecord
+from evohull.roc.rates import Rates, Source
+from evohull.rules.conditions import Condition, tests_in
+from evohull.rules.inputs import Inputs
+from evohull.rules.menu import Menu
+from evohull.rules.rule import Rule
+from evohull.rules.score import Score
+from evohull.rules.text import one_line
+from evohull.table.schema import Schema
+
+
+def record_of(menu: Menu) -> RulesRecord:
+    return RulesRecord(
+        positive=menu.positive,
+        rules=[_rule_record(rule, rule.condition in menu.baselines) for rule in menu.rules],
+        intercept=menu.score.intercept,
+        points=[(one_line(condition), points) for condition, points in menu.score.points],
+        digest=DigestRecord(**asdict(menu.digest)) if menu.digest else None,
+    )
+
+
+def menu_of(
+    record: RulesRecord, classes: list[Label], schema: Schema, origin: Origin | None
+) -> Menu:
+    if len(classes) != 2 or record.positive not in classes:
+        raise EvohullError("A rule model needs two classes, and one must be its positive label.")
+    [negative] = set(classes) - {record.positive}
+
+    def rule_of(stored: RuleRecord) -> Rule:
+        evidence = tuple(map(_rates, stored.evidence))
+        held_out = _rates(stored.held_out) if stored.held_out else None
+        rule = Rule(parsed(stored.condition), record.positive, negative, evidence, schema, held_out)
+        _check_columns(rule.condition, schema)
+        if stored.checksum != checksum(stored.condition, rule):
+            raise EvohullError(
+                f"The rule {stored.condition[:60]!r}, or how its columns are read, was edited, so "
+                "the rates stored with it are not its own. To measure a rule of your own, fit "
+                "with it as a starting rule."
+            )
+        return rule
+
+    rules = tuple(map(rule_of, record.rules))
+    _check_evidence(rules)
+    score = Score(record.intercept, tuple((parsed(text), points) for text, points in record.points))
+    for condition, _ in score.points:
+        _check_columns(condition, schema)
+    if record.digest and not set(record.digest.columns) <= set(schema):
+        raise EvohullError("Its digest is of columns that it does not have.")
+    return Menu(
+        negative=negative,
+        positive=record.positive,
+        schema=schema,
+        rules=rules,
+        score=score,
+        baselines=tuple(parsed(rule.condition) for rule in record.rules if rule.baseline),
+        origin=origin,
+        digest=RowDigest(**structs.asdict(record.digest)) if record.digest else None,
+    )
+
+
+def checksum(text: str, rule: Rule) -> str:
+    """Of all that decides which rows the rule flags. It shows an edit, and is no signature."""
+    formats = [
+        (form.missing, form.unit, form.decimal, form.pattern, form.last_year, form.verbatim)
+        for form in (field.format for field in rule.inputs.fields.values())
+    ]
+    content = json.dumps([text, str(rule.positive).removesuffix(".0"), formats])
+    return hashlib.sha256(content.encode()).hexdigest()[:12]
+
+
+@lru_cache(maxsize=1024)  # the score repeats many of the rules
+def parsed(text: str) -> Condition:
+    return Rule.parse(text).condition
+
+
+def _rule_record(rule: Rule, is_baseline: bool) -> RuleRecord:
+    text = one_line(rule.condition)
+    return RuleRecord(
+        condition=text,
+        evidence=[RatesRecord(**asdict(rates)) for rates in rule.evidence],
+        held_out=RatesRecord(**asdict(rule.held_out)) if rule.held_out else None,
+        baseline=is_baseline,
+        checksum=checksum(text, rule),
+    )
+
+
+def _rates(record: RatesRecord) -> Rates:
+    return Rates(**structs.asdict(record))
+
+
+def _check_columns(condition: Condition, schema: Schema) -> None:
+    for test in tests_in(condition):
+        if test.column not in schema:
+            raise EvohullError(f"A rule tests {test.column!r}, which is not one of the columns.")
+    Inputs.of([condition], schema)  # which refuses a value of the wrong kind
+
+
+def _check_evidence(rules: tuple[Rule, ...]) -> None:
+    trivial = {r.condition: {(e.fpr, e.tpr) for e in r.evidence} for r in rules if not r.n_tests}
+    if trivial != {False: {(0, 0)}, True: {(1, 1)}}:
+        raise EvohullError("The rules must include NEVER at rates of 0 and ALWAYS at rates of 1.")
+    sources = {
+        (*(rates.source for rates in rule.evidence), rule.held_out is None) for rule in rules
+    }
+    if len(sources) > 1 or min(sources)[0] is not Source.TRAINING:
+        raise EvohullError("Every rule must have rates from the same rows, training rows first.")

@@ -1,0 +1,141 @@
+"""The model file's layout. docs/model-file.md describes it for people.
+
+A rule is stored as text, so the rule language can grow without a new layout, and `model` is a
+union that is tagged by `kind`, so another kind of model is one more member of it.
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from evohull.labelled.digest import N_BUCKETS
+from evohull.labelled.origin import FileLayout
+from evohull.limits import MAX_CLASSES, MAX_COLUMNS
+from evohull.roc.rates import Source
+from evohull.table.encoding import OneHot, Scaled
+from evohull.table.kinds import Kind
+
+VERSION = 2
+
+Label = str | bool | int | float
+Share = Annotated[float, Meta(ge=0, le=1)]
+Count = Annotated[float, Meta(gt=0, le=1e18)]
+Points = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Place = Annotated[int, Meta(ge=0, le=2**31)]
+
+
+class Envelope(Struct):
+    """What every version has, so that a newer file is told apart from a damaged one."""
+
+    format: Literal["evohull"]
+    version: int
+
+
+class Record(Struct, forbid_unknown_fields=True, kw_only=True, omit_defaults=True):
+    pass
+
+
+class FormatRecord(Record):
+    missing: tuple[str, ...] = ()
+    unit: str = ""
+    decimal: Literal[".", ","] = "."
+    whole: bool = False
+    pattern: str = ""
+    last_year: Annotated[int, Meta(ge=1000, le=9999)] | None = None
+    verbatim: bool = False
+    missing_seen: tuple[str, ...] = ()
+    marks_seen: str = ""
+
+
+class ColumnRecord(Record):
+    name: str
+    kind: Kind
+    format: FormatRecord | None = None
+    missing_share: Share | None = None
+    values: tuple[str, ...] = ()
+    has_twins: bool = False
+
+
+class OriginRecord(Record):
+    target: str
+    rest: str | None = None
+    weight: ColumnRecord | None = None
+    count: ColumnRecord | None = None
+    group: str | None = None
+    layout: FileLayout = field(default_factory=FileLayout)
+
+
+class DigestRecord(Record):
+    columns: tuple[str, ...]
+    checksums: tuple[int, ...]
+    signs: Annotated[bytes, Meta(min_length=N_BUCKETS // 8, max_length=N_BUCKETS // 8)]
+    chance_agreement: Share
+
+
+class RatesRecord(Record):
+    source: Source
+    fpr: Share
+    tpr: Share
+    prevalence: Share
+    negatives: Count
+    positives: Count
+    weighted: bool
+    grouped: bool = False
+
+
+class RuleRecord(Record):
+    condition: str
+    evidence: Annotated[list[RatesRecord], Meta(min_length=1, max_length=3)]
+    held_out: RatesRecord | None
+    baseline: bool
+    checksum: str = ""  # of the rule that the rates were measured for
+
+
+class RulesRecord(Record, tag="rules", tag_field="kind"):
+    positive: Label
+    rules: Annotated[list[RuleRecord], Meta(min_length=2, max_length=20_000)]
+    intercept: Points
+    points: list[tuple[str, Points]]
+    digest: DigestRecord | None = None
+
+
+class NeighboursRecord(Record, tag="knn", tag_field="kind"):
+    k: Annotated[int, Meta(ge=1, le=15)]
+    rows: Annotated[list[Place], Meta(min_length=1)]
+
+
+class NetworkRecord(Record, tag="mlp", tag_field="kind"):
+    weights: list[list[float]]
+
+
+class FrontRecord(Record):
+    members: Annotated[list[Place], Meta(min_length=1, max_length=255)]
+    accuracy: Share
+    steady_accuracy: Share
+    held_out_accuracy: Share | None = None
+
+
+class FeatureRecord(Record):
+    scaled: Scaled | None = None
+    one_hot: OneHot | None = None
+
+
+class EnsembleRecord(Record, tag="ensemble", tag_field="kind"):
+    encoding: list[FeatureRecord]
+    stored_rows: list[list[float]]
+    stored_classes: list[Place]
+    members: list[NeighboursRecord | NetworkRecord]
+    front: Annotated[list[FrontRecord], Meta(min_length=1)]
+    held_out_recalls: dict[str, Share] = {}
+
+
+class ModelFile(Record):
+    format: Literal["evohull"]
+    version: int
+    estimator: Literal["HullClassifier", "CHMOGPClassifier", "MOGAECClassifier"]
+    parameters: dict[str, Any]
+    classes: Annotated[list[Label], Meta(min_length=2, max_length=MAX_CLASSES)]
+    columns: Annotated[list[ColumnRecord], Meta(min_length=1, max_length=MAX_COLUMNS)]
+    named_columns: bool
+    origin: OriginRecord | None
+    model: RulesRecord | EnsembleRecord

@@ -1,0 +1,71 @@
+"""Rows whose true classes are known, against which any number of classifiers are measured."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from evohull.arrays import Flags, Floats, Ints, totals
+from evohull.errors import EvohullError
+from evohull.roc.rates import Rates, Source
+
+
+class Outcomes:
+    """`weights` are of all of a row's observations together; `counts` say how many those are."""
+
+    def __init__(
+        self,
+        is_positive: Flags,
+        source: Source,
+        weights: Floats | None = None,
+        counts: Ints | None = None,
+        groups: Ints | None = None,
+        is_weighted: bool = False,
+    ) -> None:
+        weights = np.ones(len(is_positive)) if weights is None else weights / weights.max()
+        by_class = np.stack([weights * ~is_positive, weights * is_positive])
+        class_weights = by_class.sum(axis=1)
+        if not class_weights.all():
+            absent = "positive" if class_weights[0] else "negative"
+            raise EvohullError(
+                f"There is no {absent} row among the {source}, so a rate is unknown."
+            )
+        self._shares, self._groups = by_class / class_weights[:, None], groups
+        n_observations = np.ones(len(weights)) if counts is None else counts * (weights > 0)
+        # Kish's effective size: how many equal observations would give as precise a mean.
+        self.sizes: Floats = (1 / (self._shares**2 / n_observations.clip(1)).sum(axis=1)).round(6)
+        self.is_grouped = groups is not None and totals(groups, n_observations).max() > 1
+        prevalence = float(class_weights[1] / class_weights.sum())
+        negatives, positives = self.sizes.tolist()
+        self._origin = Rates(
+            0.0, 0.0, prevalence, negatives, positives, source, is_weighted, bool(self.is_grouped)
+        )
+
+    def shares(self, flagged: Flags, rows: slice = slice(None)) -> Floats:
+        """What the flagged among `rows` add to the FPR and the TPR."""
+        shares: Floats = self._shares[:, rows] @ flagged.astype(np.float64)
+        return shares
+
+    def rates(self, fpr: float, tpr: float) -> Rates:
+        """A pair of rates, with these rows as the evidence for them."""
+        return self._origin.at(round(fpr, 12), round(tpr, 12))
+
+    def rates_of(self, flagged: Flags) -> Rates:
+        negatives, positives = self.sizes_for(flagged).round(6).tolist()
+        rates = self.rates(*self.shares(flagged).tolist())
+        return replace(rates, negatives=negatives, positives=positives)
+
+    def sizes_for(self, flagged: Flags) -> Floats:
+        """The effective sizes behind this classifier's rates, from their cluster-robust variance.
+
+        One more group is imagined, flagged the other way throughout. So a rate of 0 rests on the
+        number of groups, and few groups give wide intervals.
+        """
+        if self._groups is None or not self.is_grouped:
+            return self.sizes
+        sizes = []
+        for shares in self._shares:
+            rate = shares @ flagged
+            variance = (totals(self._groups, shares * (flagged - rate)) ** 2).sum()
+            group_share = (totals(self._groups, shares) ** 2).sum()
+            sizes.append((rate * (1 - rate) + group_share) / (variance + group_share**2))
+        return np.minimum(sizes, self.sizes)

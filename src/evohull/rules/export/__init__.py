@@ -1,0 +1,1 @@
+"""Rules as SQL and as Python, each deciding every row as `predict` does or else failing."""

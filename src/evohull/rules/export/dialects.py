@@ -1,0 +1,163 @@
+"""How each SQL dialect says the few things that reading a column needs.
+
+In the templates, {x} is a column or an expression, {text} is it cast to text, and {fail} stops the
+query with a message. Each reading takes a column of the proper type or of text. SQLite and MySQL
+cast bad text to 0 without complaint, so their readings check it first.
+"""
+
+from dataclasses import dataclass, replace
+
+from sqlglot import exp
+
+from evohull.errors import EvohullError, suggestion
+from evohull.table.cells import FALSE_WORDS, TRUE_WORDS
+
+
+@dataclass(frozen=True, kw_only=True)
+class Dialect:
+    name: str
+    text: str
+    trim: str  # of `cells.PADDING`
+    exact: str = "{x}"  # text that is compared with regard to case and trailing spaces
+    is_text: str
+    matches: str | None  # the whole of {x} against the regular expression {pattern}
+    # Every message ends in {text}, so that no planner can raise it ahead of the row.
+    fail: str = "CAST({message} || {text} AS {type})"
+    double: str = "DOUBLE"
+    number: str  # a float64, which is NULL for NaN
+    boolean: str = "CAST({x} AS BOOLEAN)"
+    date: str = "CAST({x} AS TIMESTAMP)"
+    zoned_date: str | None = None  # in UTC, where `date` would use the session's zone
+    date_literal: str = "CAST({x} AS DATE)"
+    time: str = "CAST({x} AS TIME)"
+    time_literal: str = "CAST({x} AS TIME)"
+    infinity: str | None = None  # where it cannot be cast from text
+
+    def string(self, text: str) -> str:
+        return str(exp.Literal.string(text).sql(self.name))
+
+    def identifier(self, name: str) -> str:
+        # SQLite would silently take a double-quoted name that it cannot find for a string.
+        quoting = "mysql" if self.name == "sqlite" else self.name
+        return str(exp.Identifier(this=name, quoted=True).sql(quoting))
+
+
+def _listed(words: tuple[str, ...]) -> str:
+    return ", ".join(f"'{word}'" for word in words)
+
+
+_BOOLEAN_WORDS = (
+    f"CASE WHEN LOWER({{text}}) IN ({_listed(TRUE_WORDS)}) THEN TRUE"
+    f" WHEN LOWER({{text}}) IN ({_listed(FALSE_WORDS)}) THEN FALSE"
+    " WHEN {text} <> '' THEN {fail} END"
+)
+_OR_FAIL = " WHEN {text} <> '' THEN {fail} END"
+_IN_UTC = "(CAST({x} AS TIMESTAMPTZ) AT TIME ZONE 'UTC')"
+
+DUCKDB = Dialect(
+    name="duckdb",
+    text="CAST({x} AS VARCHAR)",
+    trim=r"TRIM({x}, E' \t\r\n' || CHR(160))",
+    is_text="TYPEOF({x}) = 'VARCHAR'",
+    matches="REGEXP_FULL_MATCH({x}, {pattern})",
+    number="NULLIF(CAST({x} AS DOUBLE), 'NaN')",
+    zoned_date=_IN_UTC,
+)
+_SQLITE = Dialect(
+    name="sqlite",
+    text="CAST({x} AS TEXT)",
+    trim="TRIM({x}, CHAR(32, 9, 13, 10, 160))",
+    exact="{x} COLLATE BINARY",
+    is_text="TYPEOF({x}) = 'text'",
+    matches=None,
+    fail="JSON_EXTRACT('0', {message} || {text})",  # a bad path, which the error quotes
+    double="REAL",
+    # In a comparison with a number, SQLite converts text only if all of it is a number.
+    number="CASE WHEN CAST({x} AS NUMERIC) = {x} THEN CAST({x} AS REAL)" + _OR_FAIL,
+    boolean=_BOOLEAN_WORDS,
+    date="CASE WHEN {x} LIKE '____-%' AND JULIANDAY({x}) THEN JULIANDAY({x})" + _OR_FAIL,
+    date_literal="JULIANDAY({x})",
+    time="CASE WHEN {x} LIKE '__:%' AND TIME({x}) <> '' THEN STRFTIME('%H:%M:%f', {x})" + _OR_FAIL,
+    time_literal="STRFTIME('%H:%M:%f', {x})",
+    infinity="9e999",
+)
+_POSTGRES = Dialect(
+    name="postgres",
+    text="CAST({x} AS TEXT)",
+    trim=r"BTRIM({x}, E' \t\r\n\u00A0')",
+    is_text="CAST(PG_TYPEOF({x}) AS TEXT) IN ('text', 'character varying', 'character', 'citext')",
+    matches="{x} ~ ('^(' || {pattern} || ')$')",
+    double="DOUBLE PRECISION",
+    # Through text, a `real` is the number that PostgreSQL shows and exports: 0.7, not 0.69999999.
+    number="NULLIF(CAST({text} AS DOUBLE PRECISION), 'NaN')",
+    boolean="CAST({text} AS BOOLEAN)",
+    zoned_date="(TO_TIMESTAMP(EXTRACT(EPOCH FROM {x})) AT TIME ZONE 'UTC')",
+)
+_MYSQL = Dialect(
+    name="mysql",
+    text="CAST({x} AS CHAR)",
+    trim=r"REGEXP_REPLACE({x}, '^[ \\t\\r\\n\\xA0]+|[ \\t\\r\\n\\xA0]+$', '')",
+    exact="CAST({x} AS BINARY)",
+    is_text="CHARSET({x}) <> 'binary'",
+    matches="{x} REGEXP CONCAT('^(', {pattern}, ')$')",
+    fail="EXP(1000 + LENGTH(CONCAT({message}, {text})))",  # an overflow, which the error quotes
+    # Through text, an ENUM gives its value and not its index.
+    number=(
+        "CASE WHEN {text} REGEXP '^ *[-+]?[0-9]*[.]?[0-9]*(e[-+]?[0-9]+)? *$'"
+        " AND {text} REGEXP '[0-9]' THEN CAST({text} AS DOUBLE)" + _OR_FAIL
+    ),
+    boolean=_BOOLEAN_WORDS,
+    date=(
+        "CASE WHEN {text} REGEXP '^[1-9][0-9]{{3}}-[01][0-9]-[0-3][0-9]([ T][0-9:.]+)?$'"
+        " THEN CAST({text} AS DATETIME(6))" + _OR_FAIL
+    ),
+    time=(
+        "CASE WHEN {text} REGEXP '^[0-2]?[0-9]:[0-5][0-9][0-9:.]*$'"
+        " THEN TIME_TO_SEC(CAST({text} AS TIME(6)))" + _OR_FAIL
+    ),
+    time_literal="TIME_TO_SEC(CAST({x} AS TIME(6)))",
+    infinity="1.7976931348623157e308",  # it has none, and holds no larger number
+)
+_BIGQUERY = Dialect(
+    name="bigquery",
+    text="CAST({x} AS STRING)",
+    trim=r"TRIM({x}, ' \t\r\n\u00A0')",
+    is_text="TYPEOF({x}) = 'STRING'",
+    matches="REGEXP_CONTAINS({x}, '^(' || {pattern} || ')$')",
+    fail="ERROR({message} || {text})",
+    double="FLOAT64",
+    number="IF(IS_NAN(CAST({x} AS FLOAT64)), NULL, CAST({x} AS FLOAT64))",
+    date="CAST({x} AS DATETIME)",
+    date_literal="CAST({x} AS DATETIME)",
+)
+_SNOWFLAKE = replace(
+    _BIGQUERY,
+    name="snowflake",
+    is_text="TYPEOF(TO_VARIANT({x})) = 'VARCHAR'",
+    matches="REGEXP_LIKE({x}, {pattern})",
+    fail="CAST({message} || {text} AS {type})",
+    double="DOUBLE",
+    number="NULLIF(CAST({x} AS DOUBLE), CAST('NaN' AS DOUBLE))",
+    date="CAST({x} AS TIMESTAMP)",
+    date_literal="CAST({x} AS DATE)",
+)
+_SPARK = Dialect(
+    name="spark",
+    text="CAST({x} AS STRING)",
+    trim=r"BTRIM({x}, ' \t\r\n\u00A0')",
+    is_text="TYPEOF({x}) = 'string'",
+    matches="{x} RLIKE ('^(' || {pattern} || ')$')",
+    fail="RAISE_ERROR({message} || {text})",
+    number="NANVL(CAST({x} AS DOUBLE), NULL)",
+    time="CAST('1970-01-01 ' || {text} AS TIMESTAMP)",
+    time_literal="CAST('1970-01-01 ' || {x} AS TIMESTAMP)",
+)
+DIALECTS = {d.name: d for d in (DUCKDB, _SQLITE, _POSTGRES, _MYSQL, _BIGQUERY, _SNOWFLAKE, _SPARK)}
+_ALIASES = {"postgresql": "postgres", "mariadb": "mysql"}
+
+
+def dialect_named(name: str) -> Dialect:
+    name = _ALIASES.get(name.lower(), name.lower())
+    if name not in DIALECTS:
+        raise EvohullError(f"Unknown SQL dialect {name!r}. {suggestion(name, DIALECTS)}")
+    return DIALECTS[name]

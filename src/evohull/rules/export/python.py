@@ -1,0 +1,133 @@
+"""Conditions as a Python function that needs nothing but the standard library."""
+
+import ast
+import inspect
+import keyword
+import math
+from collections.abc import Mapping
+from datetime import date, datetime, time
+from functools import cache
+from textwrap import indent
+from typing import assert_never
+
+from evohull.errors import EvohullError
+from evohull.labelled.labels import Label
+from evohull.rules.conditions import Among, AtLeast, Compare, Condition, If, Lottery, Missing, Test
+from evohull.rules.inputs import Inputs
+from evohull.table import cells
+from evohull.table.formats import Reader
+
+_STEP = "    "
+_DOCSTRING = '"""The label for one row, a mapping from column names to values or to their text."""'
+
+
+def to_python(
+    condition: Condition, inputs: Inputs, positive: Label, negative: Label, name: str
+) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name) or name in _definitions():
+        raise EvohullError(f"{name!r} cannot be the name of the Python function.")
+    variables = {column: f"x{place}" for place, column in enumerate(inputs.fields, 1)}
+    readings = [
+        f"{variables[column]} = {_call(Reader.of(field.kind, field.format), column)}"
+        for column, field in inputs.fields.items()
+    ]
+    body = [
+        _DOCSTRING,
+        *readings,
+        f"is_positive = {_expression(condition, variables)}",
+        f"return {positive!r} if is_positive else {negative!r}",
+    ]
+    function = f"def {name}(row):\n" + indent("\n".join(body), _STEP)
+    imports, helpers = _needed_by(function)
+    return "\n\n\n".join(filter(None, ["\n".join(imports), function, *helpers])) + "\n"
+
+
+def _call(reader: Reader, column: str) -> str:
+    arguments = (f"{name}={_literal(value)}" for name, value in reader.arguments.items())
+    return f"{reader.function.__name__}({', '.join([f'row[{column!r}]', *arguments])})"
+
+
+def _expression(condition: Condition, variables: Mapping[str, str]) -> str:
+    match condition:
+        case bool():
+            return repr(condition)
+        case AtLeast(k, parts):
+            written = [_expression(part, variables) for part in parts]
+            if condition.is_and or condition.is_or:
+                return _block(("\nand " if condition.is_and else "\nor ").join(written))
+            return _block("\n+ ".join(written) + f"\n>= {k}")
+        case If():
+            question, then, otherwise = (_expression(part, variables) for part in condition.parts)
+            return _block(f"{then}\nif {question}\nelse {otherwise}")
+        case Compare() | Among() | Missing() | Lottery():
+            return f"({_test(condition, variables[condition.column])})"
+        case _:
+            assert_never(condition)
+
+
+def _block(lines: str) -> str:
+    return f"(\n{indent(lines, _STEP)}\n)"
+
+
+def _test(test: Test, x: str) -> str:
+    match test:
+        case Missing(negated=negated):
+            return f"{x} is {'not ' * negated}None"
+        case Lottery(negated=negated):
+            wins = f"{x} is not None and digest({x}) < {test.digest_bound!r}"
+            return f"not ({wins})" if negated else wins
+        case Compare(operator=operator, threshold=threshold):
+            claim = f"{x} {operator} {_literal(threshold)}"
+        case Among(values=values, negated=negated):
+            claim = f"{x} {'not ' * negated}in {_literal(values)}"
+        case _:
+            assert_never(test)
+    return f"{x} is None or {claim}" if test.or_missing else f"{x} is not None and {claim}"
+
+
+def _literal(value: object) -> str:
+    match value:
+        case tuple():
+            return f"[{', '.join(map(_literal, value))}]"
+        case datetime() | time():
+            return repr(value).removeprefix("datetime.")
+        case date():
+            return f"datetime({value.year}, {value.month}, {value.day})"
+        case float() if math.isinf(value):
+            return f"float('{value}')"
+    return repr(value)
+
+
+def _needed_by(source: str) -> tuple[list[str], list[str]]:
+    """The imports, and then the constants and functions of `cells`, that `source` uses."""
+    needed: set[str] = set()
+    pending = [source]
+    while pending:
+        names = {
+            node.id for node in ast.walk(ast.parse(pending.pop())) if isinstance(node, ast.Name)
+        }
+        pending += (_definitions()[name] for name in names & _definitions().keys() - needed)
+        needed |= names
+    sources = list(dict.fromkeys(text for name, text in _definitions().items() if name in needed))
+    imports = [text for text in sources if text.startswith(("import ", "from "))]
+    functions = [text for text in sources if text.startswith("def ")]
+    constants = [text for text in sources if text not in imports + functions]
+    return imports, ["\n".join(constants), *functions]
+
+
+@cache
+def _definitions() -> dict[str, str]:
+    """The source of each name that `cells` defines or imports, without type annotations."""
+    definitions = {}
+    for node in ast.parse(inspect.getsource(cells)).body:
+        match node:
+            case ast.FunctionDef(name=name):
+                node.returns = None
+                for argument in node.args.args:
+                    argument.annotation = None
+                definitions[name] = ast.unparse(node)
+            case ast.Assign(targets=[ast.Name(id=name)]):
+                definitions[name] = ast.unparse(node)
+            case ast.Import() | ast.ImportFrom():
+                definitions |= {alias.name: ast.unparse(node) for alias in node.names}
+    return definitions

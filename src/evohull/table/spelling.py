@@ -1,0 +1,42 @@
+"""Names and values that differ only in how they are spelled."""
+
+import re
+import unicodedata
+from collections.abc import Iterable, Sequence
+
+from evohull.errors import LayoutError, suggestion
+
+_IGNORED = re.compile(r"""[\s_"'\u200b\ufeff]+|\.$|(?<=\d)\.0+(?!\d)""")
+
+
+def folded(text: str) -> str:
+    """The same for two values that are most likely one.
+
+    >>> folded("New  York.") == folded("new york"), folded("(30.0, 40.0]") == folded("(30, 40]")
+    (True, True)
+    """
+    return _IGNORED.sub("", unicodedata.normalize("NFKC", text).casefold())
+
+
+def near_twins(values: Iterable[str]) -> list[str]:
+    """Two spellings of what looks like one value, if there are any."""
+    first_seen: dict[str, str] = {}
+    for value in values:
+        if (first := first_seen.setdefault(folded(value), value)) != value:
+            return [first, value]
+    return []
+
+
+def name_key(name: str) -> str:
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFC", name).casefold())
+
+
+def match_name(wanted: str, names: Sequence[str]) -> str:
+    """The column that `wanted` means, whatever the case, spaces and punctuation."""
+    if wanted in names:
+        return wanted
+    key = name_key(wanted)
+    alike = [name for name in names if name_key(name) == key]
+    if len(alike) != 1:
+        raise LayoutError(f"The data has no column {wanted!r}. {suggestion(wanted, names)}")
+    return alike[0]
