@@ -5,7 +5,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.common import header, load, row
-from evohull import HullClassifier
+from evohull import HullClassifier, read_labelled
 from evohull.baselines.libraries import fit_cart
 from evohull.fitting import menu_fitter
 from evohull.roc.cost import chosen_rates, mean_cost
@@ -31,23 +31,19 @@ def run(folder):
 
 
 def compare(X, y, X_test, y_test):
-    model, sample, lessons = fit_and_keep_lessons(X, y)
+    model, sample, taught = fit_and_keep_taught(X, y)
     table, test, is_positive = as_table(X), as_table(X_test), y_test == 1
     cart = fit_cart(table, y == 1, seed=0)
     thresholds, believed = hull_thresholds(cart.score(table), y == 1)
     plain = believed, rates_at(thresholds, cart.score(test), is_positive)
-    pairs = [plain, taught_cart(sample, lessons, test, is_positive)]
+    pairs = [plain, taught_cart(sample, taught, test, is_positive)]
     for menu in (HullClassifier(teacher=None).fit(X, y).menu_, model.menu_):
-        pairs.append(
-            (
-                points_of(r.rates for r in menu.rules),
-                points_of(menu.measure(menu.rules, test, y_test)),
-            )
-        )
+        tested = menu.tested_on(read_labelled(X_test.assign(label=y_test), "label")).rules
+        pairs.append((points_of(r.rates for r in tested), points_of(r.held_out for r in tested)))
     return [mean_cost(chosen_rates(*pair)) for pair in pairs]
 
 
-def fit_and_keep_lessons(X, y):
+def fit_and_keep_taught(X, y):
     """The control must see the very rows and labels that the rules were taught from."""
     teach, kept = menu_fitter.teach, []
 
@@ -62,12 +58,12 @@ def fit_and_keep_lessons(X, y):
         menu_fitter.teach = teach
 
 
-def taught_cart(sample, lessons, test, is_positive):
+def taught_cart(sample, taught, test, is_positive):
     encoder = Encoder.fit(sample.table)
     donors, weights = (
-        np.concatenate(part, axis=-1) for part in zip(*(t.rows for t in lessons), strict=True)
+        np.concatenate(part, axis=-1) for part in zip(*(t.rows for t in taught), strict=True)
     )
-    chances = np.concatenate([packed.chances for packed in lessons])
+    chances = np.concatenate([part.chances for part in taught])
     x = np.take_along_axis(encoder.encode(sample.table), donors[encoder.sources].T, axis=0)
     tree = DecisionTreeRegressor(max_leaf_nodes=17, random_state=0).fit(x, chances, weights)
     scores = tree.predict(x)

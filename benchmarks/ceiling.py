@@ -6,6 +6,7 @@ import numpy as np
 from benchmarks.common import header, load, row, timed
 from benchmarks.engine import SETS
 from evohull import CHMOGPClassifier
+from evohull.labelled.rows import labelled_rows
 from evohull.labelled.sample import Sample
 from evohull.search.core.layout import Layout
 from evohull.search.core.vectors import count_ones
@@ -34,7 +35,7 @@ def run(folder):
     rng = np.random.default_rng(0)
     for name in SETS:
         X, y = load(name, folder)
-        sample = Sample.of(as_table(X), y == 1, np.ones(len(y)))
+        sample = Sample.of(labelled_rows(X, y), as_table(X), y == 1)
         n_words = len(Layout.of_labels(sample.is_positive, sample.weights).rows) // 64
         bits = rng.integers(2**63, size=(TESTS_IN_PLAY, n_words), dtype=np.uint64)
         picks = rng.integers(TESTS_IN_PLAY, size=(REPEATS, 16), dtype=np.uint64)

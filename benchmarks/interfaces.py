@@ -28,7 +28,7 @@ def run(folder):
     for model in (HullClassifier(), CHMOGPClassifier(), MOGAECClassifier(n_generations=1)):
         model.fit(*rare_events(200, prevalence=0.3))
     with TemporaryDirectory() as name:
-        results = [dict(features(*table(*shape), Path(name))) for shape in SHAPES.values()]
+        results = [dict(features(shape, Path(name))) for shape in SHAPES.values()]
         header("ms", *SHAPES)
         for feature in results[0]:
             row(
@@ -44,8 +44,8 @@ def run(folder):
             row(estimator, *(in_process("-c", script, env=env)[0] for _ in range(2)))
 
 
-def table(n_rows, n_columns, n_levels):
-    X, y = rare_events(n_rows, n_columns, prevalence=0.1)
+def table(n_rows, n_columns, n_levels, seed=0):
+    X, y = rare_events(n_rows, n_columns, prevalence=0.1, seed=seed)
     frame = pd.DataFrame(X.round(4)).add_prefix("x")
     if n_levels:
         frame["shop"] = np.random.default_rng(0).permutation(np.arange(n_rows) % n_levels)
@@ -53,7 +53,8 @@ def table(n_rows, n_columns, n_levels):
     return frame, y
 
 
-def features(frame, y, work):
+def features(shape, work):
+    frame, y = table(*shape)
     forms = {"NumPy": frame.to_numpy(), "Polars": pl.from_pandas(frame), "pandas": frame}
     for form, X in forms.items():
         seconds, model = timed(HullClassifier().fit, X, y)
@@ -70,7 +71,7 @@ def features(frame, y, work):
         timed(CHMOGPClassifier(max_evaluations=10_000).fit, frame, y)[0],
     )
     yield "choose", timed(model.choose, max_fpr=0.05, repeats=3)[0]
-    yield "calibrate", timed(model.calibrate, frame, y)[0]
+    yield "calibrate", timed(model.calibrate, *table(*shape, seed=1))[0]
     yield "choose with confidence", timed(model.choose, max_fpr=0.05, confidence=0.95, repeats=2)[0]
     yield "save", timed(model.save, work / "m.json")[0]
     yield "load", timed(load, work / "m.json", repeats=2)[0]

@@ -70,4 +70,4 @@ def rerun(member, scorer, genomes):
             peer = MLPClassifier(
                 (network.HIDDEN,), learning_rate_init=network.LEARNING_RATE, **steps
             )
-        peer.fit(features[subset], classes[subset]).predict(scorer._questions)
+        peer.fit(features[subset], classes[subset]).predict(scorer.scored_rows)

@@ -1,4 +1,7 @@
-"""Both sides use all cores, read the same CSV file, and write the same bytes."""
+"""Both sides use all cores, read the same CSV file, and write the same bytes.
+
+DuckDB gets the bare comparisons, with none of the trimming and checks that `predict` does.
+"""
 
 import filecmp
 from pathlib import Path
@@ -8,6 +11,7 @@ import duckdb
 
 from benchmarks.common import header, in_process, row
 from evohull import load
+from evohull.rules.export.sql import to_sql
 
 ROWS = """
 COPY (
@@ -43,7 +47,8 @@ def run(folder):
         rule = load(work / "m.json").choose(max_fpr=0.2)
         command = "-m evohull predict m.json large.csv --max-fpr 0.2 --id id -o a.csv"
         ours = min(in_process(*command.split(), cwd=work) for _ in range(2))
-        theirs = min(in_process("-c", ALONE, rule.to_sql(), cwd=work) for _ in range(2))
+        bare = to_sql(rule.condition, rule.inputs, "duckdb", {name: name for name in rule.columns})
+        theirs = min(in_process("-c", ALONE, bare, cwd=work) for _ in range(2))
         assert filecmp.cmp(work / "a.csv", work / "b.csv", shallow=False)
         header(
             f"10 million rows, {rule.n_tests} tests of {len(rule.columns)} columns",

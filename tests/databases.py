@@ -1,4 +1,7 @@
-"""Databases to run exported SQL in. Each takes an Arrow table, and yields a function."""
+"""Databases to run exported SQL in. Each takes an Arrow table, and yields a function.
+
+Keyword arguments give columns other SQL types.
+"""
 
 import hashlib
 import os
@@ -16,6 +19,7 @@ _TYPES = {
     "int64": "BIGINT",
     "string": "VARCHAR(40)",
     "bool": "BOOLEAN",
+    "time64[us]": "TIME",
 }
 
 
@@ -34,12 +38,10 @@ def in_duckdb(table):
         yield lambda sql: db.sql(f"SELECT {sql} FROM t ORDER BY place").fetchall()
 
 
-def _filled(cursor, table, mark, slot, moment, fix):
+def _filled(cursor, table, mark, slot, moment, fix, types):
     table = _numbered(table)
-    columns = (
-        f"{mark}{f.name.replace(mark, mark * 2)}{mark} {_TYPES.get(str(f.type), moment)}"
-        for f in table.schema
-    )
+    types = {field.name: _TYPES.get(str(field.type), moment) for field in table.schema} | types
+    columns = (f"{mark}{name.replace(mark, mark * 2)}{mark} {types[name]}" for name in types)
     cursor.execute(f"CREATE TEMPORARY TABLE t ({', '.join(columns)})")
     rows = [tuple(map(fix, row.values())) for row in table.to_pylist()]
     cursor.executemany(f"INSERT INTO t VALUES ({', '.join([slot] * table.num_columns)})", rows)
@@ -52,33 +54,35 @@ def _filled(cursor, table, mark, slot, moment, fix):
 
 
 @contextmanager
-def in_sqlite(table):
+def in_sqlite(table, **types):
     db = sqlite3.connect(":memory:")
     db.create_function("md5", 1, lambda text: text and hashlib.md5(text.encode()).hexdigest())
     yield _filled(
-        db.cursor(), table, '"', "?", "TEXT", lambda v: str(v) if hasattr(v, "year") else v
+        db.cursor(), table, '"', "?", "TEXT", lambda v: str(v) if hasattr(v, "hour") else v, types
     )
     db.close()
 
 
 @contextmanager
-def in_postgres(table):
+def in_postgres(table, **types):
     address = _setting("EVOHULL_TEST_POSTGRES")
     import psycopg
 
     with psycopg.connect(address, autocommit=True) as db:
-        yield _filled(db.cursor(), table, '"', "%s", "TIMESTAMP", lambda value: value)
+        yield _filled(db.cursor(), table, '"', "%s", "TIMESTAMP", lambda value: value, types)
 
 
 @contextmanager
-def in_mysql(table):
+def in_mysql(table, **types):
     """The server's default collation, which ignores case, accents and trailing spaces, is kept."""
     url = urlsplit(_setting("EVOHULL_TEST_MYSQL"))
     import pymysql
 
     login = {"user": url.username, "password": url.password or "", "database": url.path[1:]}
     with pymysql.connect(host=url.hostname, port=url.port, **login) as db:
-        yield _filled(db.cursor(), table, "`", "%s", "DATETIME", lambda v: v if v == v else None)
+        yield _filled(
+            db.cursor(), table, "`", "%s", "DATETIME", lambda v: v if v == v else None, types
+        )
 
 
 @contextmanager

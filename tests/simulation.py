@@ -50,7 +50,7 @@ BUDGETS = [{"max_fpr": 0.05}, {"max_fpr": 0.2}, {"min_recall": 0.8}]
 
 
 def trials(design, columns, n_trials, **options):
-    """By trial, budget and rate (FPR, recall): the stated rate, the true one, and if it is covered."""
+    """Stated rates, true rates and whether they are covered, by trial, budget and class."""
     draw, results = DESIGNS[design], []
     labels = np.repeat([0, 1], 10_000)
     X_new, y_new, new = draw(COLUMNS[columns], labels, np.random.default_rng(10**6))
@@ -61,8 +61,13 @@ def trials(design, columns, n_trials, **options):
         X, y, extras = draw(COLUMNS[columns], labels, np.random.default_rng(trial))
         model = HullClassifier(**options).fit(X, y, **extras)
         for rule in (model.choose(**budget) for budget in BUDGETS):
-            flags, intervals = rule.flags(X_new), (rule.rates.fpr_interval(), rule.rates.tpr_interval())
-            for label, stated, (low, high) in zip((0, 1), (rule.fpr, rule.tpr), intervals, strict=True):
+            flags, intervals = (
+                rule.flags(X_new),
+                (rule.rates.fpr_interval(), rule.rates.tpr_interval()),
+            )
+            for label, stated, (low, high) in zip(
+                (0, 1), (rule.fpr, rule.tpr), intervals, strict=True
+            ):
                 true = np.average(flags, weights=counts * (y_new == label))
                 results.append((stated, true, low <= true <= high))
     return np.reshape(results, (n_trials, len(BUDGETS), 2, 3)).transpose(3, 0, 1, 2)

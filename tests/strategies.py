@@ -1,7 +1,7 @@
 """Random rules over awkward columns, and rows at and beside their thresholds."""
 
 import math
-from datetime import date, datetime
+from datetime import date, datetime, time
 
 import numpy as np
 import pyarrow as pa
@@ -9,7 +9,9 @@ from hypothesis import strategies as st
 
 from evohull import Rule
 from evohull.rules.conditions import Among, Compare, Missing, at_least, if_else, negate
+from evohull.table.formats import Format
 from evohull.table.kinds import Kind
+from evohull.table.schema import Field, Schema
 
 NUMBERS = [0.002, 0.0021, 1.9, 0.1 + 0.2, 3.0, -7.5, 16777217.0, 1e12, 1e-7, 1e22]
 TEXTS = [
@@ -26,6 +28,7 @@ TEXTS = [
     "%s",
     "",
 ]
+PADDED = ["O'Neil ", "\to'neil\xa0", "e\u0301", "?", " ", "", "unseen"]
 DAYS = [date(2024, 2, 29), date(2024, 3, 1), date(1969, 12, 31)]
 _BESIDE = [math.nextafter(x, way) for x in NUMBERS for way in (-math.inf, math.inf)]
 
@@ -35,7 +38,8 @@ COLUMNS = {
     "2nd": (Kind.NUMBER, pa.float32(), [1.9, 0.1, 3.0, float(np.float32(1.9))], [math.nan]),
     "order": (Kind.NUMBER, pa.int64(), [16777217.0, 16777216.5, 3.0], [16777216, 16777218]),
     "größe": (Kind.TEXT, pa.string(), TEXTS, ["unseen"]),
-    'say "IF" `x`': (Kind.TEXT, pa.string(), TEXTS[:3], ["unseen"]),
+    'say "IF" `x`': (Kind.TEXT, pa.string(), ["O'Neil", "o'neil", "é", "NA"], PADDED),
+    "time": (Kind.TIME, pa.time64("us"), [time(0), time(9, 5), time(18, 30, 15)], [time(9, 4, 59)]),
     "select": (Kind.BOOLEAN, pa.bool_(), [True, False], []),
     "date": (
         Kind.DATE,
@@ -44,7 +48,10 @@ COLUMNS = {
         [datetime(2024, 2, 29, 0, 0, 1), datetime(2024, 2, 28, 23, 59)],
     ),
 }
-KINDS = {name: kind for name, (kind, *_) in COLUMNS.items()}
+# Text is tried both ways: cleaned, and verbatim as in a model from format 1.
+SCHEMA = Schema.in_order(
+    Field(name, kind, Format(verbatim=name == "größe")) for name, (kind, *_) in COLUMNS.items()
+)
 
 
 def awkward_rows(n_rows=400):
@@ -87,4 +94,4 @@ def _joined(parts):
 
 
 conditions = st.recursive(tests(), _joined, max_leaves=12)
-rules = st.builds(lambda condition: Rule(condition, "O'K", "<no>", kinds=KINDS), conditions)
+rules = st.builds(lambda condition: Rule(condition, "O'K", "<no>", schema=SCHEMA), conditions)

@@ -9,11 +9,10 @@ import duckdb
 import numpy as np
 import pandas as pd
 import pytest
-from evohull.cli.holdout import set_aside
 from samples import PLANTED, blobs, payments, python
 
 from evohull import Rule, load
-from evohull.cli import predict
+from evohull.models import streaming
 
 X, Y = payments(400, seed=3)
 QUICK = ("--max-evaluations", 10_000, "--no-teacher")
@@ -48,7 +47,7 @@ def test_steering_options_reach_the_estimator(cli, files):
     Path("now.txt").write_text(PLANTED)
     options = (
         "--max-tests 6 --increasing amount --min-support 5 --focus-max-fpr 0.1 "
-        "--start-from @now.txt --weight amount --number amount --time opened "
+        "--start-from @now.txt --weight amount --time opened "
         "--calibration-share 0.2 --ignore postcode --json"
     )
     result = cli(
@@ -58,13 +57,6 @@ def test_steering_options_reach_the_estimator(cli, files):
     assert (model.max_tests, model.monotone, model.start_from) == (6, {"amount": 1}, [PLANTED])
     assert list(printed["columns"]) == ["amount", "country", "is_new", "age"]
     assert printed["rules"][0]["source"] == "calibration rows"
-
-
-def test_rows_are_set_aside_by_group_or_time():
-    rows, groups = np.arange(100), np.arange(100) // 5
-    stay, aside = set_aside(rows, 0.25, rows % 2, rows, groups, None, 0)
-    assert (len(aside), set(groups[stay]) & set(groups[aside])) == (25, set())
-    assert set_aside(rows, 0.25, rows % 2, rows, None, -rows, 0)[1].tolist() == list(range(25))
 
 
 def test_copies_of_a_row_are_not_held_out_from_each_other(cli):
@@ -90,7 +82,7 @@ def test_predict_export_and_the_library_agree(cli, files):
 
 
 def test_scores_and_reasons_come_in_order_across_batches(cli, files, monkeypatch):
-    monkeypatch.setattr(predict, "_BATCH_CELLS", 1000)
+    monkeypatch.setattr(streaming, "_BATCH_CELLS", 1000)
     cli(
         "predict",
         "model.json",
@@ -151,10 +143,12 @@ def test_a_mix_and_a_guarantee(cli, files):
         ).tolist()
     )
     cli("fit", "data.csv", "--target", "verdict", "-o", "new.json", *QUICK)
-    shown = cli(
-        "show", "new.json", "--max-fpr", 0.2, "--confidence", 0.95, "--calibrate", "data.csv"
-    )
-    assert "calibration rows" in shown.out
+    later, labels = payments(400, seed=4)
+    later.assign(verdict=labels).to_csv("later.csv", index=False)
+    options = ("show", "new.json", "--max-fpr", 0.2, "--confidence", 0.95, "--calibrate")
+    shown = cli(*options, "later.csv")
+    assert ("calibration rows" in shown.out, "guaranteed" in shown.err) == (True, True)
+    assert "These are the training rows" in cli(*options, "data.csv", status=1).err
 
 
 def test_evaluate_measures_the_rule_chosen_without_the_new_rows(cli, files):
@@ -162,7 +156,13 @@ def test_evaluate_measures_the_rule_chosen_without_the_new_rows(cli, files):
     out = cli(
         "evaluate", "model.json", "data.csv", "--target", "verdict", "--min-recall", 0.7, "--json"
     ).out
-    assert json.loads(out)["held_out_recall"] == pytest.approx(rule.flags(X)[Y == "fraud"].mean())
+    printed, flags, is_fraud = json.loads(out), rule.flags(X), Y == "fraud"
+    assert [
+        printed[name] for name in ("recall", "fpr", "precision", "alert_rate")
+    ] == pytest.approx(
+        [flags[is_fraud].mean(), flags[~is_fraud].mean(), is_fraud[flags].mean(), flags.mean()]
+    )
+    assert (printed["source"], printed["expected_fpr"]) == ("held-out rows", rule.fpr)
 
 
 def test_evaluate_needs_only_the_columns_that_it_measures(cli, files):
@@ -209,7 +209,7 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
         ("fit data.csv --target verdikt", "Did you mean 'verdict'"),
         ("fit data.csv --target country --method hull", "--positive"),
         ("fit data.csv --target age", "no label in"),
-        ("fit data.csv --target verdict --max-tests 0", "max_tests"),
+        ("fit data.csv --target verdict --max-tests 0", "--max-tests must be"),
         ("fit data.csv --target verdict --member mlp", "does not apply"),
         ("fit data.csv --target verdict --positive yes", "'fraud', 'ok'"),
         ("fit one.csv --target y", "one class"),
@@ -222,7 +222,7 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
         ("export model.json -o model.json", "would replace"),
         ("export model.json -o no/such.sql", "does not exist"),
         ("show data.csv", "not an evohull model"),
-        ("show model.json --max-fpr 5", "fraction"),
+        ("show model.json --max-fpr 5", "--max-fpr must be a fraction"),
         ("predict model.json one.csv", "has no column"),
     ],
 )
@@ -234,6 +234,58 @@ def test_bad_input_gets_a_message_and_loses_nothing(cli, files, command, complai
     before = {path: path.read_bytes() for path in Path().iterdir()}
     assert complaint in cli(*command.split(), status=1).err
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_a_rule_is_picked_by_its_number(cli, files):
+    for number in (1, len(files.rules_)):
+        text = cli("export", "model.json", "--rule", number, "--format", "text").out
+        assert Rule.parse(text) == files.rules_[number - 1]
+    assert (
+        "--rule takes a number from 1 to" in cli("show", "model.json", "--rule", 99, status=1).err
+    )
+
+
+def test_decreasing_holds_in_every_rule(cli, files):
+    cli(
+        "fit", "data.csv", "--target", "verdict", "--decreasing", "Amount", "-o", "new.json", *QUICK
+    )
+    larger = X.assign(amount=3 * X.amount)
+    assert all((r.flags(larger) <= r.flags(X)).all() for r in load("new.json").menu_.rules)
+    assert any((r.flags(larger) > r.flags(X)).any() for r in files.menu_.rules)
+
+
+def test_starting_rules_come_a_line_each_in_any_spelling_of_the_names(cli):
+    pd.DataFrame({"Iface Errors": np.arange(80) % 8, "up": np.arange(80) % 8 <= 3}).astype(
+        int
+    ).to_csv("a.csv", index=False)
+    Path("now.txt").write_text("iface_errors > 3\nIFACE_ERRORS > 5\n")
+    cli(
+        "fit",
+        "a.csv",
+        "--target",
+        "up",
+        "--positive",
+        0,
+        "--start-from",
+        "@now.txt",
+        "-o",
+        "m.json",
+        *QUICK,
+    )
+    baselines = [str(Rule(condition)) for condition in load("m.json").menu_.baselines]
+    assert baselines == [f'IF "Iface Errors" > {k} THEN 1 ELSE 0' for k in (3, 5)]
+
+
+def test_every_id_is_carried_through(cli, files):
+    out = cli("predict", "model.json", "data.csv", "--id", "txn_id", "--id", "postcode").out
+    assert out.splitlines()[0] == "txn_id,postcode,prediction"
+    assert column(out, "postcode") == X.postcode.tolist()
+
+
+def test_a_fault_of_our_own_is_not_passed_off_as_bad_input(cli, files, monkeypatch):
+    monkeypatch.setattr(Rule, "to_sql", lambda *_: int("x"))
+    with pytest.raises(ValueError, match="invalid literal"):
+        cli("export", "model.json")
 
 
 def test_a_wrong_option_exits_with_2(cli):

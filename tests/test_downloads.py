@@ -74,7 +74,8 @@ def test_uci_data_keeps_its_nominal_columns(server):
         datasets.load_dataset("mammographic", None)
     roles = [
         ("Age", "Feature", "Integer"),
-        ("Shape", "Feature", "Categorical"),
+        ("Shape", "Feature", "Integer"),
+        ("Density", "Feature", "Categorical"),
         ("y", "Target", "Binary"),
     ]
     variables = [dict(zip(("name", "role", "type"), role, strict=True)) for role in roles]
@@ -85,8 +86,9 @@ def test_uci_data_keeps_its_nominal_columns(server):
         "intro_paper": None,
     }
     pages["/uci?id=161"] = {"status": 200, "data": {**described, "variables": variables}}
-    pages["/csv"] = "Age,Shape,y\n" + "40,1,0\n" * 516 + "60,,1\n" * 445
+    pages["/csv"] = "Age,Shape,Density,y\n" + "40,1,3,0\n" * 516 + "60,,2,1\n" * 445
     assert [c.kind for c in datasets.load_dataset("mammographic", None).columns] == [
         Kind.NUMBER,
+        Kind.CODE,
         Kind.CODE,
     ]

@@ -6,9 +6,18 @@ import polars as pl
 import pytest
 from samples import bells, payments, python, rates, texts
 from sklearn.base import clone
+from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from evohull import CHMOGPClassifier, EvohullError, HullClassifier, MOGAECClassifier, Rule
+from evohull import (
+    CHMOGPClassifier,
+    EnsembleSelector,
+    EvohullError,
+    HullClassifier,
+    MOGAECClassifier,
+    Rule,
+    ScoreHull,
+)
 
 QUICK = [CHMOGPClassifier(max_evaluations=3000, max_tests=8), HullClassifier(max_evaluations=1000)]
 
@@ -18,11 +27,35 @@ def model(request):
     return clone(request.param)
 
 
+class SelectorOfFreshTrees(EnsembleSelector):
+    """The selector needs classifiers that were fitted on each check's own data."""
+
+    def _candidates(self, labels):
+        return self.trees_
+
+    def _unweighted(self, X, y):
+        rows = super()._unweighted(X, y)
+        features = rows.table.to_frame().to_numpy(float)
+        self.trees_ = [Memorised(features, rows.y, depth) for depth in (1, 3, None)]
+        return rows
+
+
+class Memorised:
+    def __init__(self, X, y, depth):
+        self.tree = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y)
+
+    def predict(self, X):
+        return self.tree.predict(np.asarray(X, float))
+
+
 @parametrize_with_checks(
     [
         CHMOGPClassifier(max_evaluations=1000),
         HullClassifier(max_evaluations=600, teacher=None),
+        HullClassifier(max_evaluations=600),
         MOGAECClassifier(population_size=12, n_generations=3, weigh_columns=False),
+        ScoreHull(),
+        SelectorOfFreshTrees([], population_size=4, n_generations=2),
     ]
 )
 def test_scikit_learns_checks(estimator, check):

@@ -1,18 +1,23 @@
 import sqlite3
 from dataclasses import replace
 
+import numpy as np
 import pyarrow as pa
 import pytest
 import sqlglot
 import strategies
 from databases import DATABASES
 from hypothesis import given, settings
+from samples import python
 
-from evohull import EvohullError, Rule
+from evohull import EvohullError, HullClassifier, Rule
+from evohull.models.column_record import column_record, field_of
 from evohull.models.menu_record import menu_of, record_of
 from evohull.roc.rates import Rates, Source
 from evohull.rules.export.dialects import DIALECTS
-from evohull.rules.menu import Menu, Score
+from evohull.rules.menu import Menu
+from evohull.rules.score import Score
+from evohull.table.schema import Schema
 
 ROWS = strategies.awkward_rows()
 
@@ -23,17 +28,87 @@ def as_function(rule):
     return namespace["predict"]
 
 
+def flags_from(run, rule, dialect):
+    """A NULL would equal neither True nor False."""
+    return [flag for (flag,) in run(rule.to_sql(dialect))]
+
+
 @pytest.mark.parametrize("dialect", DATABASES)
 def test_sql_run_in_the_database_agrees_on_every_row(dialect):
-    with DATABASES[dialect](ROWS) as run:
+    stored = given_out = ROWS
+    if dialect in ("postgres", "mysql"):  # which show and export a float32 as its shortest decimal
+        shown = ROWS["2nd"].cast(pa.string()).cast(pa.float64())
+        given_out = ROWS.set_column(ROWS.column_names.index("2nd"), "2nd", shown)
+    if dialect == "spark":  # which has no type for a time of day
+        stored = ROWS.set_column(
+            ROWS.column_names.index("time"), "time", ROWS["time"].cast(pa.string())
+        )
+    with DATABASES[dialect](stored) as run:
 
         @settings(max_examples=150)
         @given(strategies.rules)
         def agrees(rule):
-            # A NULL would equal neither True nor False.
-            assert [flag for (flag,) in run(rule.to_sql(dialect))] == rule.flags(ROWS).tolist()
+            assert flags_from(run, rule, dialect) == rule.flags(given_out).tolist()
 
         agrees()
+
+
+@pytest.mark.parametrize(
+    ("dialect", "sql_type", "stored", "text", "expected"),
+    [
+        ("postgres", "real", [0.6, 0.7, 0.8], "x >= 0.7", [0, 1, 1]),
+        ("postgres", "numeric(6, 2)", [0.34, 0.35, 0.36], "x <= 0.35", [1, 1, 0]),
+        ("postgres", "citext", ["RED", "red", None], "x = 'red'", [0, 1, 0]),
+        ("postgres", "char(6)", ["red", "green"], "x != 'red'", [0, 1]),
+        ("postgres", "boolean", [True, False, None], "x >= 1", [1, 0, 0]),
+        ("postgres", "boolean", [True, False, None], "x = 'no'", [0, 1, 0]),
+        ("postgres", "smallint", [1, 0, None], "x = TRUE", [1, 0, 0]),
+        ("mysql", "ENUM('0', '1')", ["0", "1", None], "x >= 1", [0, 1, 0]),
+        ("mysql", "ENUM('red', 'green')", ["red", "green"], "x = 'red'", [1, 0]),
+        ("mysql", "FLOAT", [0.6, 0.7, 0.8], "x >= 0.7", [0, 1, 1]),
+        ("mysql", "TEXT", ["True", "False", ""], "x = FALSE", [0, 1, 0]),
+        ("sqlite", "TEXT", ["True", "False", ""], "x = FALSE", [0, 1, 0]),
+    ],
+)
+def test_column_types_that_databases_treat_in_their_own_way(
+    dialect, sql_type, stored, text, expected
+):
+    with DATABASES[dialect](pa.table({"x": stored}), x=sql_type) as run:
+        assert flags_from(run, Rule.parse(text), dialect) == expected
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres", "mysql"])
+@pytest.mark.parametrize(
+    ("stored", "text"),
+    [
+        (["1", "about 5"], "x < 3"),
+        (["1", "1,234.00"], "x < 3"),
+        (["True", "maybe"], "x = FALSE"),
+        (["2024-01-05", "soon"], "x < DATE '2024-06-01'"),
+        (["10:15", "noon"], "x < TIME '12:00'"),
+        ([1234, 90210], "x = '01234'"),
+    ],
+)
+def test_a_value_that_cannot_be_read_fails_the_query_and_the_function(dialect, stored, text):
+    rule = Rule.parse(text)
+    with (
+        DATABASES[dialect](pa.table({"x": stored})) as run,
+        pytest.raises(Exception, match=f"x must be|{stored[1]}"),
+    ):
+        run(rule.to_sql(dialect))
+    with pytest.raises(ValueError, match=str(stored[1])):
+        as_function(rule)({"x": stored[1]})
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "postgres", "mysql"])
+def test_a_fit_on_float32_agrees_whether_it_is_read_as_stored_or_as_shown(dialect):
+    rng = np.random.default_rng(0)
+    X = pa.table({"x": rng.integers(200, size=2000).astype(np.float32) / np.float32(100)})
+    model = HullClassifier(3, teacher=None, max_evaluations=2000)
+    model.fit(X, X["x"].to_numpy() + rng.normal(0, 0.5, 2000) > 1)
+    with DATABASES[dialect](X) as run:
+        for rule in model.menu_.proper_rules:
+            assert flags_from(run, rule, dialect) == rule.flags(X).tolist()
 
 
 @pytest.mark.parametrize("dialect", DATABASES)
@@ -55,13 +130,17 @@ def test_the_python_function_agrees_on_every_row(rule):
     assert list(map(as_function(rule), ROWS.to_pandas().to_dict("records"))) == expected
 
 
-@given(strategies.rules)
+@given(strategies.rules.filter(lambda rule: rule.n_tests))
 def test_the_stored_rule_agrees_on_every_row(rule):
     origin = Rates(0, 0, 0.5, 1, 1, Source.TRAINING)
     conditions = zip((False, True, rule.condition), (0, 1, 0.5), strict=True)
     rules = tuple(replace(rule, condition=c, evidence=(origin.at(x, x),)) for c, x in conditions)
-    restored = menu_of(record_of(Menu(rules, Score(0, ()))), ["<no>", "O'K"], rule.kinds)
-    assert (restored.rules[2].predict(ROWS) == rule.predict(ROWS)).all()
+    menu = Menu(
+        negative="<no>", positive="O'K", schema=rule.schema, rules=rules, score=Score(0, ())
+    )
+    schema = Schema.in_order(field_of(column_record(field)) for field in rule.schema.values())
+    restored = menu_of(record_of(menu), ["<no>", "O'K"], schema, None)
+    assert (restored.rules[-1].predict(ROWS) == rule.predict(ROWS)).all()
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
@@ -75,6 +154,13 @@ def test_users_text_stays_text_in_every_dialect(dialect, rule):
 def test_sqlite_does_not_mistake_an_absent_column_for_text():
     with pytest.raises(sqlite3.OperationalError, match="no such column"):
         sqlite3.connect(":memory:").execute("SELECT " + Rule.parse("c != 'a'").to_sql("sqlite"))
+
+
+def test_the_python_function_needs_only_the_standard_library(tmp_path):
+    text = "a > 1 AND d < DATE '2024-01-01' AND id IN SAMPLE 1 WITH a AS NUMBER (unit '$')"
+    call = "print(predict({'a': '$1,200', 'd': '2023-12-31T23:00-00:30', 'id': 7}))"
+    (tmp_path / "rule.py").write_text(Rule.parse(text).to_python() + call, encoding="utf-8")
+    assert python("-I", "-S", tmp_path / "rule.py").stdout == "1\n"
 
 
 def test_an_unknown_dialect_is_named():

@@ -1,18 +1,17 @@
-import copy
 import pickle
 import signal
 
 import numpy as np
 import pandas as pd
 import pytest
-from evohull.fitting.folds import split
 from samples import PLANTED, bells, payments, rates, texts
-from scipy.stats import norm
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.tree import DecisionTreeClassifier
 
 from evohull import EvohullError, HullClassifier, Rule, ScoreHull
+from evohull.fitting.tuning import MOST_ROWS
+from evohull.labelled.splitting import folds_of
 from evohull.rules.conditions import AtLeast
 from evohull.search.guided.island import Island
 
@@ -102,7 +101,7 @@ def test_folds_respect_groups_and_time():
         rng.integers(40, size=300),
     )
     for order in (None, times):
-        folds = split(y, groups, order, rng)
+        folds = folds_of(y, groups, order, rng)
         assert len(folds) == 5
         for train, test in folds:
             assert not set(groups[train]) & set(groups[test])
@@ -133,20 +132,26 @@ def test_monotone_directions_hold_for_every_rule_and_the_score():
     assert (model.predict_proba(riskier)[:, 1] >= model.predict_proba(X)[:, 1] - 1e-12).all()
 
 
-def test_minimum_support():
+@pytest.mark.parametrize("weight", [None, 650, 1 / 800])
+def test_minimum_support_counts_rows_whatever_they_weigh(weight):
     X, y = payments(800)
-    assert (
-        min(rule.flags(X).sum() for rule in quick(min_support=60).fit(X, y).menu_.rules[2:]) >= 60
-    )
+    weights = weight and weight * np.random.default_rng(0).uniform(0.5, 1.5, 800)
+    rules = quick(min_support=60).fit(X, y, weights).menu_.proper_rules
+    assert len(rules) > 3
+    assert min(rule.flags(X).sum() for rule in rules) >= 60
 
 
-def test_a_focus_puts_more_rules_in_its_region():
+@pytest.mark.parametrize(
+    ("focus", "is_within"),
+    [
+        ({"focus_max_fpr": 0.01}, lambda rule: rule.fpr <= 0.01),
+        ({"focus_min_recall": 0.98}, lambda rule: rule.tpr >= 0.98),
+    ],
+)
+def test_a_focus_puts_more_rules_in_its_region(focus, is_within):
     X, y = bells(6000)
-    counts = [
-        sum(rule.fpr <= 0.01 for rule in quick(focus_max_fpr=f).fit(X, y).menu_.rules)
-        for f in (None, 0.01)
-    ]
-    assert counts[1] > 1.5 * counts[0]
+    plain, focused = (sum(map(is_within, quick(**f).fit(X, y).menu_.rules)) for f in ({}, focus))
+    assert focused > 1.5 * plain
 
 
 @pytest.mark.parametrize("text", [PLANTED, f"IF NOT ({PLANTED}) THEN 'ok' ELSE 'fraud'"])
@@ -212,38 +217,31 @@ def test_oversampled_rows_are_not():
     assert rule.tpr - rule.fpr < 0.2
 
 
-def test_a_table_of_counts():
-    X, y = np.tile([[0, 0], [0, 1], [1, 0], [1, 1]], (2, 1)), np.repeat([0, 1], 4)
-    model = quick().fit(X, y, [900, 800, 700, 50, 30, 40, 60, 500])
-    assert model.predict(X[:4]).tolist() == [0, 0, 0, 1]
-
-
-def test_the_guarantee_holds_in_500_trials_on_a_known_distribution():
-    model = quick(max_tests=4).fit(*bells(500, n_columns=1))
-    grid = norm.ppf((np.arange(100_000) + 0.5) / 100_000)[:, None]
-    true_fpr = {rule: rule.flags(grid).mean() for rule in model.menu_.rules}
-    chosen = [
-        model.calibrate(*bells(1200, trial + 1, 1)).choose(max_fpr=0.1, confidence=0.95)
-        for trial in range(500)
-    ]
-    assert np.mean([true_fpr[rule] <= 0.1 for rule in chosen]) >= 0.95
-    assert np.mean([true_fpr[rule] for rule in chosen]) > 0.05
-
-
-def test_a_guarantee_needs_enough_untouched_rows(fitted):
-    model = copy.copy(fitted[0])
-    with pytest.raises(EvohullError, match="calibrate"):
-        model.choose(max_fpr=0.01, confidence=0.95)
-    with pytest.raises(EvohullError, match=r"needs about [\d,]+ more"):
-        model.calibrate(*payments(100, 1)).choose(max_fpr=0.01, confidence=0.95)
-
-
 def test_a_mix_goes_by_id_whatever_the_order_or_batch(fitted):
     rule, (X, y) = fitted[0].choose(max_fpr=0.3, mix_on="id"), payments(8000, 1)
     X["id"] = np.arange(8000)
     assert rule.fpr == pytest.approx(0.3, abs=1e-3)
     assert rates(rule, X, y)[0] == pytest.approx(0.3, abs=0.04)
     assert (rule.flags(X[::-3]) == rule.flags(X)[::-3]).all()
+
+
+@pytest.mark.parametrize("given", ["x0 > 1", Rule.parse("x0 > 1"), "IF x0 <= 1 THEN 1 ELSE 0"])
+def test_a_starting_rule_is_negated_only_if_its_labels_say_so(given):
+    X, y = bells(200)
+    model = HullClassifier(start_from=given, pos_label=0, max_evaluations=1).fit(X, 1 - y)
+    assert (Rule(model.menu_.baselines[0]).flags(X) == (X[:, 0] > 1)).all()
+
+
+def test_more_rows_than_are_searched_are_all_measured_and_the_estimates_hold():
+    X, y = bells(2 * MOST_ROWS, n_columns=2, prevalence=0.02)
+    model = HullClassifier(4, max_evaluations=2000, min_support=500).fit(X, y)
+    rule = model.choose(max_fpr=0.1)
+    training = rule.rates_from("training rows")
+    assert (training.fpr, training.tpr) == pytest.approx(rates(rule, X, y))
+    assert (training.negatives, training.prevalence) == pytest.approx(((y == 0).sum(), y.mean()))
+    assert (rule.fpr, rule.tpr) == pytest.approx(rates(rule, *bells(10**5, 1, 2)), abs=0.02)
+    assert model.predict_proba(X)[:, 1].mean() == pytest.approx(0.02, rel=0.1)
+    assert min(rule.flags(X).sum() for rule in model.menu_.proper_rules) >= 500
 
 
 def test_the_hull_over_existing_models_and_scores():

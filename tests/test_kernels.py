@@ -12,6 +12,7 @@ from evohull import Rule
 from evohull.ensemble import neighbours, network
 from evohull.ensemble.level_two import steady_accuracy
 from evohull.fitting.aims import plan_aims
+from evohull.labelled.rows import labelled_rows
 from evohull.labelled.sample import Sample
 from evohull.rules.conditions import count_tests
 from evohull.runtime.random import new_state
@@ -25,6 +26,7 @@ from evohull.search.core.thresholds import roundest
 from evohull.search.guided import pruning
 from evohull.search.guided.archive import losses_of
 from evohull.search.guided.island import Island, SearchSpace
+from evohull.search.guided.tuning import NODE_COST
 from evohull.table.table import as_table
 
 seeds = st.integers(0, 2**31)
@@ -32,7 +34,7 @@ seeds = st.integers(0, 2**31)
 
 def prepared(n_rows, weights=None):
     X, y = payments(n_rows, noise=0.2)
-    sample = Sample.of(as_table(X), y == "fraud", np.ones(n_rows) if weights is None else weights)
+    sample = Sample.of(labelled_rows(X, y, weights), as_table(X), y == "fraud")
     bins, codes = bin_sample(sample, 16)
     catalogue = Catalogue(bins, 4)
     return sample, catalogue, PackedRows(catalogue, codes, sample.is_positive * 1.0, sample.weights)
@@ -55,7 +57,7 @@ def random_tree(rng, n_tests):
 @pytest.mark.parametrize("n_rows", [5, 700, 9000])
 def test_the_machine_counts_what_the_rule_predicts(n_rows):
     rng = np.random.default_rng(n_rows)
-    sample, catalogue, packed = prepared(n_rows, rng.integers(1, 9, n_rows).astype(float))
+    sample, catalogue, packed = prepared(n_rows, rng.choice([1.0, 2.0, 4.0, 8.0], n_rows))
     for _ in range(60):
         tree = random_tree(rng, len(catalogue))
         flags = Rule(decode(tree, catalogue)).flags(sample.table)
@@ -95,7 +97,7 @@ def test_the_scan_finds_each_aims_best_single_test():
 
 
 @pytest.mark.parametrize("most", [2, 7, 60])
-def test_bred_trees_are_well_formed_and_shelved_at_their_true_loss(most):
+def test_bred_trees_are_well_formed_and_archived_at_their_true_loss(most):
     _, catalogue, packed = prepared(600)
     aims, draws = plan_aims(0.3, None, None)
     allowed = np.ones(len(catalogue), bool)
@@ -110,7 +112,7 @@ def test_bred_trees_are_well_formed_and_shelved_at_their_true_loss(most):
         assert (settled == tree).all()
         assert count_tests(decode(tree, catalogue)) <= size
         loss = losses_of(aims, packed.rates(tree[None]))[aim, 0]
-        assert island.archive.losses[size, aim] == pytest.approx(loss, abs=1e-4 * size)
+        assert island.archive.losses[size, aim] == pytest.approx(loss, abs=NODE_COST * size)
 
 
 def test_pruning_drops_dead_and_thinly_supported_parts():

@@ -3,6 +3,7 @@ import json
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -16,6 +17,8 @@ ROWS = {
     "hull-1": payments(50, seed=7)[0],
     "chmogp-1": payments(50, seed=7)[0],
     "ensemble-1": blobs(50, seed=7)[0],
+    "hull-2": payments(50, seed=7)[0],
+    "ensemble-2": blobs(50, seed=7)[0],
 }
 
 
@@ -64,10 +67,45 @@ def test_files_of_every_released_format_still_open(name):
     )
 
 
+@pytest.mark.parametrize("name", ["hull-1", "chmogp-1", "ensemble-1"])
+def test_format_1_is_migrated_whole(name, tmp_path):
+    old = json.loads((STORED / f"{name}.json").read_text())
+    load(STORED / f"{name}.json").save(tmp_path / "m.json")
+    new = json.loads((tmp_path / "m.json").read_text())
+    for rule in new["model"].get("rules", ()):
+        del rule["checksum"]
+    assert new["version"] == 2
+    assert [new[key] for key in ("parameters", "classes")] == [old["parameters"], old["classes"]]
+    assert new["model"].keys() == old["model"].keys()
+    for key in ("rules", "points", "intercept", "front", "stored_classes"):
+        assert new["model"].get(key) == old["model"].get(key)
+
+
+def test_a_format_1_models_markers_now_reach_every_form():
+    rule = load(STORED / "marked-1.json").choose(cost_fn=1)
+    assert str(rule).endswith("WITH '-999' AS MISSING")
+    assert rule.flags({"score": [-999, 400, 700]}).tolist() == [False, True, False]
+
+
+def test_a_format_1_model_that_names_padded_text_still_takes_it_as_it_is(cli):
+    X = pd.DataFrame({"c": ["?", " a", "a", "b"] * 6})
+    X.to_csv("new.csv", index=False)
+    expected = [1, 1, 0, 0] * 6
+    assert load(STORED / "padded-1.json").choose(cost_fn=1).predict(X).tolist() == expected
+    out = cli("predict", STORED / "padded-1.json", "new.csv", "--cost-fn", 1).out
+    assert list(map(int, out.split()[1:])) == expected
+
+
+@pytest.mark.parametrize("edit", [("amount >= ", "amount < "), ('"-999"', '"-99"')])
+def test_an_edited_rule_is_never_shown_with_its_old_rates(edit, cli):
+    Path("m.json").write_text((STORED / "hull-2.json").read_text().replace(*edit))
+    assert "was edited" in cli("show", "m.json", status=1).err
+
+
 @pytest.mark.parametrize(
     ("content", "complaint"),
     [
-        (b'{"format": "evohull", "version": 2, "new": 1}', "Upgrade evohull"),
+        (b'{"format": "evohull", "version": 3, "new": 1}', "Upgrade evohull"),
         ((STORED / "hull-1.json").read_bytes()[:500], "damaged"),
         (b"\x80\x04pickle", "not an evohull model"),
         (b'{"a": ' + b"[" * 100_000, "damaged"),
@@ -120,7 +158,7 @@ def test_a_tampered_file_works_or_gives_our_own_error(name, tmp_path_factory, ra
         model = load(path)
         rows = ROWS[name].set_axis(getattr(model, "feature_names_in_", ROWS[name].columns), axis=1)
         assert np.isfinite(model.predict_proba(rows)).all()
-        if name != "ensemble-1":
+        if not name.startswith("ensemble"):
             assert model.choose(cost_fn=2).to_sql()
     except EvohullError as error:
         assert str(error)

@@ -60,6 +60,15 @@ def test_a_change_to_any_kernel_file_moves_the_cache(copied, tmp_path, monkeypat
         assert not before & set(map(folder_of, callers))
 
 
+@pytest.mark.parametrize("size", [0, 40])
+def test_a_damaged_cache_is_compiled_again(copied, tmp_path, size):
+    python("-c", RANK, env=copied)
+    for file in (tmp_path / "cache").rglob("*.nb?"):
+        file.write_bytes(file.read_bytes()[:size])
+    assert python("-c", RANK, env=copied).stdout == "4.0\n"
+    assert python("-c", RANK, env=copied).stderr == ""
+
+
 def test_it_runs_where_no_cache_can_be_written(copied):
     assert (
         python("-c", RANK, env={**copied, "NUMBA_CACHE_DIR": f"{os.devnull}/cache"}).stdout
@@ -92,6 +101,7 @@ def test_a_full_disk_leaves_the_old_file(command, tmp_path, fitted):
         False,
         True,
     )
+    assert "{" not in result.stderr
     assert (tmp_path / "out").read_text() == "old"
     assert len(list(tmp_path.iterdir())) == 3
 

@@ -10,8 +10,9 @@ from evohull import EvohullError
 from evohull.roc.choice import Goal, best_mix, best_point, mixed
 from evohull.roc.guarantee import guaranteed_point
 from evohull.roc.hull import curve_area, hull_area
-from evohull.roc.optimism import Seen, estimate, fit_shares
-from evohull.roc.rates import Outcomes, Rates, Source, wilson_interval
+from evohull.roc.optimism import Apparent, corrected, fit_optimism
+from evohull.roc.outcomes import Outcomes
+from evohull.roc.rates import Rates, Source, wilson_interval
 from evohull.roc.scores import curve
 
 ORIGIN = Rates(0, 0, 0.1, 900, 100, Source.CALIBRATION)
@@ -42,9 +43,18 @@ def test_the_interval_is_scipys(hits):
 
 
 def test_uneven_weights_count_as_fewer_rows():
-    outcomes = Outcomes(np.array([True, True, False]), np.array([3.0, 1, 1]), Source.HELD_OUT)
+    outcomes = Outcomes(np.array([True, True, False]), Source.HELD_OUT, np.array([3.0, 1, 1]))
     rates = outcomes.rates(*outcomes.shares(np.array([True, False, False])))
     assert (rates.tpr, rates.positives) == (0.75, 1.6)
+
+
+def test_the_effective_size_under_groups_lies_between_the_groups_and_the_rows():
+    groups, rng = np.repeat(np.arange(400), 10), np.random.default_rng(0)
+    outcomes = Outcomes(groups % 2 == 0, Source.HELD_OUT, groups=groups)
+    alike, apart = (rng.random(400) < 0.3)[groups], rng.random(4000) < 0.3
+    assert outcomes.rates_of(alike).positives == pytest.approx(200)
+    assert outcomes.rates_of(np.zeros(4000, bool)).positives == pytest.approx(200)
+    assert 1400 < outcomes.rates_of(apart).positives <= 2000
 
 
 @pytest.mark.parametrize(
@@ -124,8 +134,8 @@ def test_the_rows_said_to_be_needed_suffice():
 
 def test_optimism_is_recovered_from_held_out_rates():
     fpr = np.linspace(0.02, 0.6, 30)
-    seen = Seen(np.c_[fpr, norm.cdf(norm.ppf(fpr) + 2)], np.ones(30), np.zeros((30, 2)))
+    seen = Apparent(np.c_[fpr, norm.cdf(norm.ppf(fpr) + 2)], np.ones(30), np.zeros((30, 2)))
     held_out = norm.cdf(norm.ppf(seen.rates) + np.array([0.4, -0.6]))
-    shares = fit_shares(seen, held_out, np.ones((30, 2)))
+    shares = fit_optimism(seen, held_out, np.ones((30, 2)))
     assert shares == pytest.approx([0.2, 0.3], abs=1e-3)
-    assert estimate(seen, shares) == pytest.approx(held_out, abs=1e-3)
+    assert corrected(seen, shares) == pytest.approx(held_out, abs=1e-3)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -5,7 +7,7 @@ import strategies
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from evohull import EvohullError, Rule
+from evohull import EvohullError, Rule, read_rules
 from evohull.rules.conditions import negate
 from evohull.rules.text import KEYWORDS
 from evohull.table.table import as_table
@@ -16,6 +18,7 @@ ROWS = as_table(strategies.awkward_rows())
 @given(strategies.rules)
 def test_printing_and_parsing_give_back_the_rule(rule):
     assert Rule.parse(str(rule)) == rule
+    assert (Rule.parse(str(rule)).flags(ROWS) == rule.flags(ROWS)).all()
 
 
 @settings(max_examples=400)
@@ -28,7 +31,8 @@ def test_simplifying_changes_no_row_and_adds_no_test(rule):
 
 @given(strategies.conditions)
 def test_a_negation_holds_on_exactly_the_other_rows(condition):
-    assert (Rule(negate(condition)).flags(ROWS) != Rule(condition).flags(ROWS)).all()
+    both = (Rule(c, schema=strategies.SCHEMA).flags(ROWS) for c in (condition, negate(condition)))
+    assert np.logical_xor(*both).all()
 
 
 @settings(max_examples=25)
@@ -36,7 +40,8 @@ def test_a_negation_holds_on_exactly_the_other_rows(condition):
 def test_a_rows_reasons_are_true_of_it_and_settle_the_outcome(rule):
     flags = rule.flags(ROWS)
     for row, reasons in enumerate(rule.explain(ROWS)[:4]):
-        alike = Rule.parse(" AND ".join(["ALWAYS", *reasons])).flags(ROWS)
+        parsed = Rule.parse(" AND ".join(["ALWAYS", *reasons]))
+        alike = replace(parsed, schema=rule.schema).flags(ROWS)
         assert alike[row]
         assert (flags[alike] == flags[row]).all()
 
@@ -110,9 +115,38 @@ def test_mistakes_are_named(text, complaint):
         Rule.parse(text).predict(pd.DataFrame({"amount": [1.0]}))
 
 
+@pytest.mark.parametrize("name", ["time", "with", "as", "number", "unit"])
+def test_the_words_of_clauses_can_still_name_columns(name):
+    rule = Rule.parse(f"{name} > 3 WITH {name} AS NUMBER (unit 'kg')")
+    assert rule.flags({name: ["5 kg", "2kg"]}).tolist() == [True, False]
+    assert Rule.parse(str(rule)) == rule
+
+
+def test_the_order_of_tests_does_not_change_how_a_column_is_read():
+    X = np.array([["1"], ["2"], ["nan"]])
+    for text in ("x0 IS MISSING OR x0 = '1'", "x0 = '1' OR x0 IS MISSING"):
+        assert Rule.parse(text).flags(X).tolist() == [True, False, False]
+
+
+def test_a_rule_that_names_a_blank_or_padded_text_takes_the_column_as_it_is():
+    X = {"c": ["?", " a", "a", None]}
+    assert Rule.parse("c IN ('?', ' a')").flags(X).tolist() == [True, True, False, False]
+    assert Rule.parse("c = 'a' (or missing)").flags(X).all()
+
+
+def test_a_file_of_rules_takes_printed_ones_and_names_the_faulty_one(tmp_path, fitted):
+    printed = [str(rule) for rule in fitted[0].rules_]
+    (tmp_path / "r.txt").write_text("\n".join(["-- now", "a > 1", "", *printed]), "utf-8-sig")
+    assert read_rules(tmp_path / "r.txt") == [Rule.parse("a > 1"), *fitted[0].rules_]
+    (tmp_path / "r.txt").write_text("a > 1\nb >> 2\n")
+    with pytest.raises(EvohullError, match="In rule 2"):
+        read_rules(tmp_path / "r.txt")
+
+
 PIECES = [
     *"()',\"<>=-.",
     *sorted(KEYWORDS),
+    *("WITH", "AS", "TIME", "NUMBER", "unit", "last_year"),
     "1e999",
     "x",
     "2",

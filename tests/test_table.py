@@ -7,7 +7,8 @@ import pyarrow as pa
 import pytest
 
 from evohull import EvohullError
-from evohull.labelled.labels import Labels, row_weights
+from evohull.labelled.labels import Labels
+from evohull.labelled.rows import checked_weights, labelled_rows
 from evohull.labelled.sample import Sample
 from evohull.table.encoding import Encoder
 from evohull.table.kinds import Kind
@@ -56,7 +57,7 @@ def test_a_numpy_string_table_gets_its_numbers_back_but_keeps_postcodes():
 
 
 def test_a_stray_word_among_numbers_is_named():
-    with pytest.raises(EvohullError, match=r"'age' mixes .* 'unknown'"):
+    with pytest.raises(EvohullError, match=r"'age' holds 'unknown'.*missing=\['unknown'\]"):
         as_table(pd.DataFrame({"age": [1, 2, "unknown"]})).columns()
 
 
@@ -71,22 +72,30 @@ def test_a_stray_word_among_numbers_is_named():
     ],
 )
 def test_the_default_positive_label(y, positive):
-    assert Labels.of(y, 3).two_classes(None, np.ones(3))[1] == positive
+    assert Labels.of(y, 3).two_classes(None, np.ones(3, int))[1] == positive
 
 
 @pytest.mark.parametrize("weights", [[1, -1], [1, np.nan], [0, 0], [1]])
 def test_bad_weights_are_refused(weights):
     with pytest.raises(EvohullError, match=r"[Ww]eight"):
-        row_weights(weights, 2)
+        checked_weights(weights, 2)
 
 
-def test_a_sample_is_the_same_for_weights_copies_and_any_order():
-    X = pd.DataFrame({"x": [0.0, 2.0, 3.0], "c": ["b", "a", "c"]})
-    y = np.array([True, False, False])
-    weighted = Sample.of(as_table(X), y, np.array([3.0, 0, 1]))
-    copied = Sample.of(as_table(X.iloc[[0, 2, 0, 0]]), y[[0, 2, 0, 0]], np.ones(4))
-    assert weighted.fingerprint == copied.fingerprint
-    assert sorted(copied.weights) == [1, 3]
+def test_a_sample_is_the_same_for_counts_repeats_any_order_and_any_unit():
+    def sample(rows, **given):
+        table, is_positive = as_table(X.iloc[rows]), y[rows]
+        return Sample.of(labelled_rows(table, is_positive, **given), table, is_positive)
+
+    X, y = (
+        pd.DataFrame({"x": [0.0, 2.0, 3.0], "c": ["b", "a", "c"]}),
+        np.array([True, False, False]),
+    )
+    counted, repeated = sample([0, 1, 2], counts=[3, 0, 1]), sample([0, 2, 0, 0])
+    assert counted.fingerprint == repeated.fingerprint
+    assert sorted(repeated.counts) == [1, 3]
+    cents, dollars = (sample([0, 1, 2], sample_weight=np.array([7, 0, 130]) / k) for k in (1, 100))
+    assert cents.fingerprint == dollars.fingerprint != counted.fingerprint
+    assert cents.counts.tolist() == [1, 1]
 
 
 def test_encoding_fills_gaps_and_ignores_unseen_categories():

@@ -1,4 +1,4 @@
-"""Trains members from genomes, and has them answer rows that they have not learnt from."""
+"""Trains members from genomes, and predicts rows that they have not learnt from."""
 
 from typing import Any
 
@@ -15,14 +15,14 @@ from evohull.labelled.copies import Copies
 from evohull.runtime.seeding import seeded
 from evohull.runtime.workers import Workers
 
-_MOST_QUESTIONS = 4096
+_MOST_SCORED_ROWS = 4096
 _HELD_BACK = 0.35
 
 
 class MemberScorer:
-    """A kNN member may store any row, as it can pass over a question's own copies.
+    """A kNN member may store any row, as it can skip the copies of the row that it predicts.
 
-    Other members cannot forget, so with them the questions are rows that no member may learn from.
+    Other members cannot, so they are scored on rows that no member may learn from.
     """
 
     def __init__(
@@ -40,29 +40,29 @@ class MemberScorer:
         self.n_classes = int(classes.max()) + 1
         observations = Copies.of(list(features.T), classes).observations()
         if kinds == [KNN]:
-            asked = _stratified(classes, _MOST_QUESTIONS / len(classes))
+            is_scored = _stratified(classes, _MOST_SCORED_ROWS / len(classes))
             learnable = np.ones(len(classes), dtype=bool)
         else:
-            asked = _held_back(observations, classes)
-            learnable = ~asked
+            is_scored = _held_back(observations, classes)
+            learnable = ~is_scored
         self.store = Store(features[learnable], classes[learnable])
-        if not asked.any():
+        if not is_scored.any():
             raise EvohullError("There are too few distinct rows to hold any back for scoring.")
         # The fitness rows come first, by class, and then those kept for validation.
-        rows = np.flatnonzero(asked)
+        rows = np.flatnonzero(is_scored)
         is_fitness = _stratified(classes[rows], 1 - validation_share)
         rows = rows[np.lexsort((classes[rows], ~is_fitness))]
-        self.truth, self._questions = classes[rows], features[rows]
+        self.truth, self.scored_rows = classes[rows], features[rows]
         self.fitness_truth = self.truth[: is_fitness.sum()]
         self._foreign, self._workers = foreign, workers
         if KNN in kinds:
             has_copies = np.bincount(observations)[observations[rows]] > 1
             skipped = np.where(has_copies, ALL_TWINS, rows) if kinds == [KNN] else NONE
-            self._queries = Queries.of(self._questions, skipped)
+            self._queries = Queries.of(self.scored_rows, skipped)
             self._lists = neighbours.neighbour_lists(self._queries, self.store)
 
     def answers(self, genomes: Genomes) -> Classes:
-        """A row for each member. -1 is no answer."""
+        """A row for each member. -1 means that it has no prediction."""
         parts = self._workers.slices(len(genomes.ks)) or [slice(0)]
         return np.concatenate(self._workers.map(self._answers, map(genomes.take, parts)))
 
@@ -87,7 +87,7 @@ class MemberScorer:
             neighbours.classify(found, subsets, ks, self._queries, self.store, self._lists, work)
             answers[is_knn] = found
         for place in np.flatnonzero(~is_knn).tolist():
-            answers[place] = self.member(genomes, place).predict(self._questions)
+            answers[place] = self.member(genomes, place).predict(self.scored_rows)
         return answers
 
     def _fit_foreign(self, features: Features, classes: Classes, seed: int) -> Any:
@@ -115,6 +115,6 @@ def _held_back(observations: Ints, classes: Classes) -> Flags:
     """Copies of a row fall on the same side, and every class keeps a row to learn from."""
     originals = np.unique(observations)
     is_held = np.zeros(len(classes), dtype=bool)
-    held_share = min(_HELD_BACK, _MOST_QUESTIONS / len(originals))
+    held_share = min(_HELD_BACK, _MOST_SCORED_ROWS / len(originals))
     is_held[originals] = ~_stratified(classes[originals], 1 - held_share)
     return is_held[observations]

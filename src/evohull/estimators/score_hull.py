@@ -134,6 +134,11 @@ class ScoreHull(RuleClassifier):
     def _model_record(self) -> NoReturn:
         raise EvohullError("A ScoreHull has no model file. Keep a chosen rule as text or SQL.")
 
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.poor_score = True  # it is only as good as the scores it is given
+        return tags
+
     def __sklearn_clone__(self) -> Self:
         return clone_keeping(self, "classifiers")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from evohull.errors import EvohullError
 from evohull.roc.choice import Goal
-from evohull.roc.rates import Rates, wilson_interval
+from evohull.roc.rates import Rates
 from evohull.rules.menu import Menu
 
 _BUDGETS = [0.001, 0.002, 0.003, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1]
@@ -57,12 +57,11 @@ def size_limits(menu: Menu) -> list[int | None]:
 
 def confusion(rates: Rates) -> dict[str, tuple[float, tuple[float, float], float]]:
     """Each cell's share of its class, with a 95% interval, and its rows."""
-    cells = {
-        "caught": (rates.tpr, rates.positives),
-        "missed": (1 - rates.tpr, rates.positives),
-        "false_alarms": (rates.fpr, rates.negatives),
-        "cleared": (1 - rates.fpr, rates.negatives),
-    }
-    return {
-        name: (share, wilson_interval(share, n), share * n) for name, (share, n) in cells.items()
-    }
+    cells = {}
+    for flagged, passed, share, (low, high), n in (
+        ("caught", "missed", rates.tpr, rates.tpr_interval(), rates.positives),
+        ("false_alarms", "cleared", rates.fpr, rates.fpr_interval(), rates.negatives),
+    ):
+        cells[flagged] = share, (low, high), share * n
+        cells[passed] = 1 - share, (1 - high, 1 - low), (1 - share) * n
+    return cells

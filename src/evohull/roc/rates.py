@@ -18,25 +18,59 @@ class Source(StrEnum):
     HELD_OUT = "held-out rows"
 
 
+# An estimate also has the error of its optimism correction. In simulation, its intervals cover as
+# often as they should if it is given this share of its rows.
+_ESTIMATE_EFFICIENCY = 0.7
+
+
 @dataclass(frozen=True)
 class Rates:
+    """A rule's two rates, with the rows that they come from.
+
+    Parameters
+    ----------
+    fpr : float
+        The share of negatives that are flagged.
+    tpr : float
+        The share of positives that are flagged, or recall.
+    prevalence : float
+        The positives' share of the rows.
+    negatives : float
+        The rows behind `fpr`, or their effective number under weights or groups.
+    positives : float
+        Likewise for `tpr`.
+    source : Source
+        Which rows those are.
+    weighted : bool, default=False
+        Whether all shares are of weight, and not of rows.
+    grouped : bool, default=False
+        Whether the rows come in groups, and so are not independent.
+
+    Examples
+    --------
+    >>> from evohull.roc.rates import Rates, Source
+    >>> rates = Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT)
+    >>> print(rates, round(rates.precision, 2))
+    FPR 5.00%, recall 60.00% (held-out rows) 0.57
+    """
+
     fpr: float
     tpr: float
     prevalence: float
-    # The evidence behind each rate: a count of rows, or its effective size under weights or groups.
     negatives: float
     positives: float
     source: Source
     weighted: bool = False
-    grouped: bool = False  # the rows come in groups, so they are not independent
+    grouped: bool = False
 
     @property
     def alert_rate(self) -> float:
+        """The share of all rows that are flagged."""
         return self.prevalence * self.tpr + (1 - self.prevalence) * self.fpr
 
     @property
     def precision(self) -> float:
-        """Zero where nothing is flagged."""
+        """The share of flagged rows that are positive, or 0 where nothing is flagged."""
         return self.prevalence * self.tpr / self.alert_rate if self.alert_rate else 0.0
 
     @property
@@ -44,18 +78,62 @@ class Rates:
         """Which rows the rates are from, and whether they are shares of weight."""
         return f"{self.source}, by weight" if self.weighted else self.source
 
-    def at(self, fpr: float, tpr: float) -> "Rates":
-        """Another point, known from the same rows."""
-        return replace(self, fpr=min(fpr, 1.0), tpr=min(tpr, 1.0))
-
     def fpr_interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        return wilson_interval(self.fpr, self.negatives, confidence)
+        """Give Wilson's interval for the false-positive rate.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            How often such an interval holds the true rate.
+
+        Returns
+        -------
+        tuple of float
+            Its two ends.
+
+        Examples
+        --------
+        >>> from evohull.roc.rates import Rates, Source
+        >>> [round(x, 3) for x in Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).fpr_interval()]
+        [0.038, 0.066]
+        """
+        return wilson_interval(self.fpr, self.negatives * self._efficiency, confidence)
 
     def tpr_interval(self, confidence: float = 0.95) -> tuple[float, float]:
-        return wilson_interval(self.tpr, self.positives, confidence)
+        """Give Wilson's interval for the recall.
+
+        Parameters
+        ----------
+        confidence : float, default=0.95
+            How often such an interval holds the true rate.
+
+        Returns
+        -------
+        tuple of float
+            Its two ends.
+
+        Examples
+        --------
+        >>> from evohull.roc.rates import Rates, Source
+        >>> [round(x, 3) for x in Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).tpr_interval()]
+        [0.502, 0.691]
+        """
+        return wilson_interval(self.tpr, self.positives * self._efficiency, confidence)
 
     def summary(self) -> dict[str, float | str]:
-        """The figures by name, with 95% intervals."""
+        """Give the figures by name, with 95% intervals.
+
+        Returns
+        -------
+        dict
+            Of plain values.
+
+        Examples
+        --------
+        >>> from evohull.roc.rates import Rates, Source
+        >>> Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).summary()["recall"]
+        0.6
+        """
         ends = "fpr_low", "fpr_high", "recall_low", "recall_high"
         return {
             "fpr": self.fpr,
@@ -66,6 +144,33 @@ class Rates:
             "source": str(self.source),
             "weighted": self.weighted,
         }
+
+    def at(self, fpr: float, tpr: float) -> "Rates":
+        """Give another point that is known from the same rows.
+
+        Parameters
+        ----------
+        fpr : float
+            Its false-positive rate.
+        tpr : float
+            Its recall.
+
+        Returns
+        -------
+        Rates
+            With all else as here.
+
+        Examples
+        --------
+        >>> from evohull.roc.rates import Rates, Source
+        >>> print(Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).at(0.1, 0.7))
+        FPR 10.00%, recall 70.00% (held-out rows)
+        """
+        return replace(self, fpr=min(fpr, 1.0), tpr=min(tpr, 1.0))
+
+    @property
+    def _efficiency(self) -> float:
+        return _ESTIMATE_EFFICIENCY if self.source is Source.ESTIMATE else 1.0
 
     def __str__(self) -> str:
         return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.basis})"

@@ -17,6 +17,8 @@ def stored_columns(
     data: TableLike, names: Sequence[str] = ()
 ) -> tuple[Sequence[str], int, Callable[[str], Column]]:
     """The names, the number of rows, and a function that gives a column as it is stored."""
+    if hasattr(data, "toarray"):
+        raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
     if isinstance(data, dict):
         vectors = {str(key): _as_array(values) for key, values in data.items()}
         if (
@@ -66,8 +68,6 @@ def _as_array(data: Any) -> AnyArray:
 
 
 def _as_matrix(data: Any) -> AnyArray:
-    if hasattr(data, "toarray"):
-        raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
     matrix = _as_array(data)
     if matrix.ndim != 2:
         raise EvohullError(

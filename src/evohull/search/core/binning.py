@@ -65,10 +65,8 @@ def _bin_ordered(
     column: Column, values: Floats, negatives: Floats, positives: Floats, n_bins: int
 ) -> tuple[Bins, Codes]:
     has_missing = bool(np.isnan(values[-1]))
-    present, unit = (
-        values[: len(values) - has_missing],
-        _SECONDS_IN_AN_HOUR if column.kind is Kind.TIME else 1,
-    )
+    present = values[: len(values) - has_missing]
+    unit = _SECONDS_IN_AN_HOUR if column.kind is Kind.TIME else 1
     finite = np.isfinite(values)
     cuts = cuts_between(values[finite] / unit, negatives[finite], positives[finite], n_bins) * unit
     cuts = _as_written(cuts[: MAX_BINS - 3], present, column.kind)
@@ -77,7 +75,8 @@ def _bin_ordered(
     is_few = is_few and bool(
         np.isfinite(present).all() and (present.clip(-1e9, 1e9).round(4) == present).all()
     )
-    bins = Bins(_bare(column), cuts, present if is_few else present[:0], len(cuts) + 1, has_missing)
+    count = len(cuts) + bool(len(present))
+    bins = Bins(_bare(column), cuts, present if is_few else present[:0], count, has_missing)
     return bins, (np.searchsorted(cuts, values, side="right") + 1).astype(np.uint8)
 
 
