@@ -4,7 +4,13 @@ import os
 
 import pytest
 
-_OPTIONAL = ("EVOHULL_TEST_SPARK", "Weka")
+_OPTIONAL = ("EVOHULL_TEST_SPARK", "weka")
+os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one of its checks
+
+
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("slow") and not os.environ.get("EVOHULL_TEST_ALL"):
+        pytest.skip("set EVOHULL_TEST_ALL to run this")
 
 
 @pytest.fixture(autouse=True)

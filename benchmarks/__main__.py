@@ -6,6 +6,7 @@ NAMES = {
     "engine": "evaluations per second against Operon and NumPy; the eight algorithms; Table 13",
     "ceiling": "how far the engine is from what the machine can read and count",
     "rules": "HullClassifier's fit time against a random forest",
+    "estimates": "stated against true rates, with weights, counts and groups",
     "ablation": "what teaching and evolution each contribute",
     "members": "MOGAEC's member evaluations against scikit-learn, and its memory",
     "selector": "EnsembleSelector against greedy forward selection",

@@ -17,8 +17,6 @@ WEKA = Path("/usr/share/java/weka.jar")
 
 @pytest.mark.parametrize("name", BASELINES)
 def test_each_baseline_learns_a_raw_table(name):
-    if name == "figs":
-        pytest.importorskip("imodels")
     (X, y), (X_new, y_new) = payments(600), payments(600, 1)
     X_new.loc[:20, "country"] = "new"
     scores = BASELINES[name](as_table(X), y == "fraud", 0).score(as_table(X_new))

@@ -5,7 +5,10 @@ import pandas as pd
 import polars as pl
 import pytest
 from samples import bells, payments, python, rates, texts
+from sklearn import config_context
 from sklearn.base import clone
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.frozen import FrozenEstimator
 from sklearn.tree import DecisionTreeClassifier
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -146,3 +149,19 @@ def test_a_seed_gives_one_model_in_any_process_and_leaves_global_state_alone(mod
     fit = f"{model.set_params(random_state=0)!r}.fit(*payments(200))"
     script = f"from evohull import *; from samples import *; print(texts({fit}))"
     assert python("-c", script, cwd="tests").stdout.strip() == str(expected)
+
+
+def test_a_clone_keeps_its_metadata_requests():
+    with config_context(enable_metadata_routing=True):
+        hull = clone(ScoreHull().set_fit_request(sample_weight=True))
+        assert hull.get_metadata_routing().fit.requests["sample_weight"] is True
+
+
+def test_the_selector_takes_a_frozen_forest():
+    X, y = bells(300)
+    forest = RandomForestClassifier(10, random_state=0).fit(X[:150], y[:150])
+    plain, frozen = (
+        clone(EnsembleSelector(given, n_generations=3)).fit(X[150:], y[150:])
+        for given in (forest, FrozenEstimator(forest))
+    )
+    assert (frozen.predict_proba(X) == plain.predict_proba(X)).all()

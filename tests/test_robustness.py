@@ -76,6 +76,7 @@ def test_it_runs_where_no_cache_can_be_written(copied):
     )
 
 
+@pytest.mark.slow
 def test_kernels_stay_in_bounds_and_a_generic_processor_gives_the_same_results():
     careful = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
     tests = Path(__file__).parent

@@ -16,6 +16,7 @@ from sklearn.linear_model import LogisticRegression
 
 from evohull import EvohullError
 from evohull.study import Method, Study, read_study, run_study, runner, write_outputs
+from evohull.study.plan import budget_of
 from evohull.study.results import Run, StudyResults
 from evohull.study.store import describe
 
@@ -147,13 +148,13 @@ def test_the_statistics_on_a_known_outcome():
 
 def test_the_presets_hold_the_papers_protocols():
     study = read_study("ch-mogp")
-    assert (len(study.datasets), study.repeats, study.folds, study.budget("moead", "pima")) == (
+    assert (len(study.datasets), study.repeats, study.folds, budget_of(study, "moead", "pima")) == (
         22,
         20,
         5,
         80_000,
     )
-    assert sum(study.budget("ch-mogp-100", name) for name in study.datasets) == 18_462_500
+    assert sum(budget_of(study, "ch-mogp-100", name) for name in study.datasets) == 18_462_500
     assert len(read_study("mogaec").splits) == 6
 
 
@@ -216,3 +217,15 @@ def test_a_dask_cluster_gives_the_same_results_though_a_worker_is_killed(tmp_pat
         remote = run_study(study, tmp_path / "dask", scheduler=cluster.scheduler_address)
     assert not victims
     assert figures(remote) == figures(local)
+
+
+def test_runs_are_not_reused_after_a_change_to_the_packages_code(tmp_path, monkeypatch):
+    (source := tmp_path / "search" / "variation.py").parent.mkdir()
+    monkeypatch.setattr("evohull.study.store._PACKAGE", tmp_path)
+
+    def keys(code):
+        source.write_text(code)
+        return {trial.key for _, trial in runner._plan(SMALL)}
+
+    assert keys("rate = 0.1") == keys("rate = 0.1")
+    assert keys("rate = 0.1").isdisjoint(keys("rate = 0.2"))

@@ -67,8 +67,8 @@ class ScoreHull(RuleClassifier):
         ----------
         X : table
             Rows that the classifiers have not seen, or else a column for each score.
-        y : array-like
-            The labels, of two classes.
+        y : array-like or None, default=None
+            The labels, of two classes, unless `X` brings them.
         sample_weight : array-like or None, default=None
             How much each row matters, in any unit. Rates become shares of weight.
         counts : array-like of int or None, default=None

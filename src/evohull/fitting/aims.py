@@ -5,10 +5,11 @@ import numpy as np
 from evohull.arrays import Floats, Ints
 
 _STEP = 0.34  # between neighbouring slopes, as a logarithm
+_STEEPEST, _FLATTEST = 36, 1 / 24  # a little beyond the cost ratios of 19 to 1 either way
 _FPR_BUDGETS = (0.001, 0.003, 0.01, 0.025, 0.05)
 _MISS_BUDGETS = (0.05, 0.02, 0.005)
-_FOCUS_BUDGETS = np.array([0.2, 0.4, 0.6, 0.8, 1.0, 1.3, 1.7, 2.2])
-_RARELY, _OFTEN = 1, 4
+_FOCUS_BUDGETS = np.array([0.2, 0.4, 0.6, 0.8, 1.0, 1.3, 1.7, 2.2])  # times the user's
+_RARELY, _OFTEN = 1, 4  # how often an aim is drawn
 
 
 def plan_aims(
@@ -20,10 +21,8 @@ def plan_aims(
     points for each slope. A budget finds good points under the hull.
     """
     # Rare positives need steep slopes before any rule is precise.
-    steepest, flattest = (
-        max(36, 3 * (1 - prevalence) / prevalence),
-        min(1 / 24, (1 - prevalence) / prevalence),
-    )
+    odds_against = (1 - prevalence) / prevalence
+    steepest, flattest = max(_STEEPEST, 3 * odds_against), min(_FLATTEST, odds_against)
     is_focused = max_fpr is not None or min_recall is not None
     slopes = np.exp(np.arange(np.log(min(steepest, 1e5)), np.log(max(flattest, 1e-5)), -_STEP))
     aims = [(slope, 1.0, 1.0, _RARELY if is_focused else _OFTEN) for slope in slopes]

@@ -42,6 +42,7 @@ class FileValues:
         self._texts = [name for name, field in inputs.fields.items() if field.kind is Kind.TEXT]
         self._converted = [name for name in inputs.fields if self._needs_converting(name)]
         self._n_rows: int | None = None  # known once the whole file has been searched
+        self._formats: dict[tuple[str, int], Format] = {}
         self.aliases = {name: f"v{place}" for place, name in enumerate(inputs.fields)}
 
     def execute(self, statement: Callable[[str], str], carried: list[str], is_raw: bool) -> None:
@@ -164,7 +165,10 @@ class FileValues:
 
     def _format(self, name: str) -> Format:
         field, texts = self._inputs.fields[name], tuple(self._seen[name])
-        return format_of(name, texts, field.kind, field.format, self._file.conventions)
+        if (name, len(texts)) not in self._formats:  # the values seen only grow
+            form = format_of(name, texts, field.kind, field.format, self._file.conventions)
+            self._formats[name, len(texts)] = form
+        return self._formats[name, len(texts)]
 
     def _readings(self, name: str) -> dict[str, Any]:
         texts, kind = tuple(self._seen[name]), self._inputs.fields[name].kind

@@ -8,7 +8,25 @@ from matplotlib.ticker import PercentFormatter
 
 class Display:
     def plot(self, ax: Axes | None = None) -> Self:
-        """Draw on `ax`, or on a new figure. Sets `ax_` and `figure_`."""
+        """Draw the plot.
+
+        Parameters
+        ----------
+        ax : Axes or None, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        Display
+            Drawn, with its axes as `ax_` and its figure as `figure_`.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> from evohull.report import RuleTreeDisplay
+        >>> len(RuleTreeDisplay(Rule.parse("a > 1 OR b > 2")).plot().ax_.texts)
+        3
+        """
         if ax is None:
             from matplotlib import pyplot
 

@@ -40,12 +40,36 @@ class MenuDisplay(Display):
     def from_estimator(
         cls, model: Any, X: TableLike = None, y: Any = None, *, ax: Axes | None = None
     ) -> Self:
-        """Plot a fitted rule model and, given rows that it has not seen, how it does on them."""
+        """Plot a fitted rule model and, given rows that it has not seen, how it does on them.
+
+        Parameters
+        ----------
+        model : estimator
+            A fitted `HullClassifier`, `CHMOGPClassifier` or `ScoreHull`.
+        X : table, LabelledRows or None, default=None
+            Held-out rows.
+        y : array-like or None, default=None
+            Their labels, unless `X` brings them.
+        ax : Axes or None, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        Display
+            Drawn, with its axes as `ax_` and its figure as `figure_`.
+
+        Examples
+        --------
+        >>> from evohull import CHMOGPClassifier
+        >>> from evohull.report import HullDisplay
+        >>> model = CHMOGPClassifier(max_evaluations=200).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+        >>> HullDisplay.from_estimator(model, [[0], [9]], [0, 1]).ax_.lines[-1].get_label()
+        'Held-out rows'
+        """
         if not hasattr(model, "menu_"):
             raise EvohullError(f"This plot needs a fitted rule model, not {type(model).__name__}.")
-        return cls(model.menu_ if X is None else model.menu_.tested_on(rows_for(model, X, y))).plot(
-            ax
-        )
+        menu = model.menu_ if X is None else model.menu_.tested_on(rows_for(model, X, y))
+        return cls(menu).plot(ax)
 
 
 def rows_for(model: Any, X: TableLike, y: Any, sample_weight: Any = None) -> LabelledRows:
@@ -70,7 +94,21 @@ def _series(
 
 
 class HullDisplay(MenuDisplay):
-    """The hull's rules in ROC space."""
+    """The hull's rules in ROC space.
+
+    Parameters
+    ----------
+    menu : Menu
+        A fitted model's `menu_`.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> from evohull.report import HullDisplay
+    >>> model = CHMOGPClassifier(max_evaluations=200).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    >>> HullDisplay.from_estimator(model).ax_.get_ylabel()
+    'Recall'
+    """
 
     def _draw(self, ax: Axes) -> None:
         ax.plot(*[np.linspace(0, 1, 200) ** 3] * 2, color=FAINT, linestyle=":")
@@ -90,7 +128,21 @@ class HullDisplay(MenuDisplay):
 
 
 class PrecisionRecallDisplay(MenuDisplay):
-    """Of the rules that no other beats on both rates."""
+    """Precision against recall, of the rules that no other beats on both rates.
+
+    Parameters
+    ----------
+    menu : Menu
+        A fitted model's `menu_`.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> from evohull.report import PrecisionRecallDisplay
+    >>> model = CHMOGPClassifier(max_evaluations=200).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    >>> PrecisionRecallDisplay.from_estimator(model).ax_.get_ylabel()
+    'Precision'
+    """
 
     def _draw(self, ax: Axes) -> None:
         rules = self.menu.rules
@@ -104,7 +156,21 @@ class PrecisionRecallDisplay(MenuDisplay):
 
 
 class CostCurveDisplay(MenuDisplay):
-    """The cost c·FNR + (1 - c)·FPR of the rule chosen for each c."""
+    """The cost c·FNR + (1 - c)·FPR of the rule chosen for each c.
+
+    Parameters
+    ----------
+    menu : Menu
+        A fitted model's `menu_`.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> from evohull.report import CostCurveDisplay
+    >>> model = CHMOGPClassifier(max_evaluations=200).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    >>> CostCurveDisplay.from_estimator(model).ax_.get_ylabel()
+    'Expected cost'
+    """
 
     def _draw(self, ax: Axes) -> None:
         weights = np.linspace(0, 1, 101)
@@ -117,7 +183,21 @@ class CostCurveDisplay(MenuDisplay):
 
 
 class NetBenefitDisplay(MenuDisplay):
-    """Decision curves: true positives per row, less false ones at the odds of each threshold."""
+    """Decision curves: true positives per row, less false ones at the odds of each threshold.
+
+    Parameters
+    ----------
+    menu : Menu
+        A fitted model's `menu_`.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> from evohull.report import NetBenefitDisplay
+    >>> model = CHMOGPClassifier(max_evaluations=200).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    >>> NetBenefitDisplay.from_estimator(model).ax_.get_ylabel()
+    'Net benefit per row'
+    """
 
     def _draw(self, ax: Axes) -> None:
         thresholds = np.linspace(0.005, 0.95, 120)
@@ -136,7 +216,21 @@ class NetBenefitDisplay(MenuDisplay):
 
 
 class ColumnUseDisplay(MenuDisplay):
-    """How many of the hull's rules read each column."""
+    """How many of the hull's rules read each column.
+
+    Parameters
+    ----------
+    menu : Menu
+        A fitted model's `menu_`.
+
+    Examples
+    --------
+    >>> from evohull import CHMOGPClassifier
+    >>> from evohull.report import ColumnUseDisplay
+    >>> model = CHMOGPClassifier(max_evaluations=200).fit([[1], [2], [3], [4]], [0, 0, 1, 1])
+    >>> ColumnUseDisplay.from_estimator(model).ax_.get_xlabel()
+    'Rules that use it, of 1'
+    """
 
     def _draw(self, ax: Axes) -> None:
         rules = self.menu.hull()

@@ -1,12 +1,23 @@
-"""A rule drawn as a tree, from its verdict on the left to its tests on the right."""
+"""A plot of one rule."""
 
-from typing import Self
+from typing import Self, assert_never
 
 from matplotlib.axes import Axes
 
 from evohull.report.display import Display
 from evohull.report.rendering import FAINT, INK, TEAL
-from evohull.rules.conditions import AtLeast, Condition, If, depth, tests_in
+from evohull.rules.conditions import (
+    Among,
+    AtLeast,
+    Compare,
+    Condition,
+    If,
+    Lottery,
+    Missing,
+    depth,
+    parts_of,
+    tests_in,
+)
 from evohull.rules.rule import Rule
 from evohull.rules.text import one_line
 
@@ -14,11 +25,47 @@ _ROOM_FOR_TESTS = 2.5  # in levels
 
 
 class RuleTreeDisplay(Display):
+    """A rule drawn as a tree, from its verdict on the left to its tests on the right.
+
+    Parameters
+    ----------
+    rule : Rule
+        The rule to draw.
+
+    Examples
+    --------
+    >>> from evohull import Rule
+    >>> from evohull.report import RuleTreeDisplay
+    >>> RuleTreeDisplay(Rule.parse("a > 1 AND b > 2")).plot().ax_.texts[-1].get_text()
+    'all of'
+    """
+
     def __init__(self, rule: Rule) -> None:
         self.rule = rule
 
     @classmethod
     def from_rule(cls, rule: Rule, *, ax: Axes | None = None) -> Self:
+        """Draw a rule.
+
+        Parameters
+        ----------
+        rule : Rule
+            The rule to draw.
+        ax : Axes or None, default=None
+            Where to draw. None makes a new figure.
+
+        Returns
+        -------
+        Display
+            Drawn, with its axes as `ax_` and its figure as `figure_`.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> from evohull.report import RuleTreeDisplay
+        >>> RuleTreeDisplay.from_rule(Rule.parse("a > 1")).ax_.texts[0].get_text()
+        'a > 1'
+        """
         return cls(rule).plot(ax)
 
     def _draw(self, ax: Axes) -> None:
@@ -32,25 +79,30 @@ class RuleTreeDisplay(Display):
 
     def _draw_part(self, ax: Axes, part: Condition, level: int, role: str) -> float:
         """Returns the part's height: a test takes the next row, and the rest centre on theirs."""
-        if isinstance(part, AtLeast | If):
-            roles = ["if ", "then ", "else "] if isinstance(part, If) else [""] * len(part.parts)
-            pairs = zip(part.parts, roles, strict=True)
+        if parts := parts_of(part):
+            roles = ["if ", "then ", "else "] if isinstance(part, If) else [""] * len(parts)
+            pairs = zip(parts, roles, strict=True)
             heights = [self._draw_part(ax, child, level + 1, role) for child, role in pairs]
-            height, text, ink, fill = (heights[0] + heights[-1]) / 2, _heading(part), "white", TEAL
+            height, ink, fill = (heights[0] + heights[-1]) / 2, "white", TEAL
             for end in heights:
                 xs = [level, level + 0.88, level + 0.88, level + 1]
                 ax.plot(xs, [height, height, end, end], color=FAINT, zorder=1)
         else:
-            height, text, ink, fill = self._next_row, one_line(part), INK, "#eef4f4"
+            height, ink, fill = self._next_row, INK, "#eef4f4"
             self._next_row += 1
         box = {"boxstyle": "round,pad=0.3", "facecolor": fill, "edgecolor": "none"}
-        ax.text(
-            level, height, role + text, color=ink, va="center", size=9, bbox=box, parse_math=False
-        )
+        text = role + _heading(part)
+        ax.text(level, height, text, color=ink, va="center", size=9, bbox=box, parse_math=False)
         return height
 
 
-def _heading(part: AtLeast | If) -> str:
-    if isinstance(part, If):
-        return "depends"
-    return "all of" if part.is_and else "any of" if part.is_or else f"at least {part.k} of"
+def _heading(part: Condition) -> str:
+    match part:
+        case AtLeast(k):
+            return "all of" if part.is_and else "any of" if part.is_or else f"at least {k} of"
+        case If():
+            return "depends"
+        case bool() | Compare() | Among() | Missing() | Lottery():
+            return one_line(part)
+        case _:
+            assert_never(part)

@@ -61,16 +61,23 @@ def one_line(condition: Condition) -> str:
 def lines(condition: Condition, indent: str = "") -> str:
     """`condition` on one line if it fits, else with a line for each part, after `indent`."""
     flat = one_line(condition)
-    if len(indent + flat) <= _WIDTH or not isinstance(condition, AtLeast | If):
+    if len(indent + flat) <= _WIDTH:
         return flat
     inner = indent + _STEP
-    if isinstance(condition, If):
-        question, then, otherwise = (lines(part, inner + _STEP) for part in condition.parts)
-        return f"(\n{inner}IF {question}\n{inner}THEN {then}\n{inner}ELSE {otherwise}\n{indent})"
-    if joiner := _joiner(condition):
-        return f"\n{indent}{joiner} ".join(_operand_lines(part, indent) for part in condition.parts)
-    items = ",\n".join(inner + lines(part, inner) for part in condition.parts)
-    return f"AT LEAST {condition.k} OF (\n{items}\n{indent})"
+    match condition:
+        case AtLeast(k, parts):
+            if joiner := _joiner(condition):
+                return f"\n{indent}{joiner} ".join(_operand_lines(part, indent) for part in parts)
+            items = ",\n".join(inner + lines(part, inner) for part in parts)
+            return f"AT LEAST {k} OF (\n{items}\n{indent})"
+        case If():
+            texts = (lines(part, inner + _STEP) for part in condition.parts)
+            rows = map(f"{inner}{{}} {{}}\n".format, ("IF", "THEN", "ELSE"), texts)
+            return f"(\n{''.join(rows)}{indent})"
+        case bool() | Compare() | Among() | Missing() | Lottery():
+            return flat
+        case _:
+            assert_never(condition)
 
 
 def _joiner(condition: Condition) -> str | None:

@@ -72,8 +72,35 @@ def rank(
     reference: tuple[float, float] | None = None,
     seed: int = 0,
 ) -> tuple[Ints, Ints, Floats]:
-    """The rows of `objectives` that survive, with the level and indicator of each.
+    """Select survivors as the CH-MOGP paper does, on any two objectives.
 
+    Parameters
+    ----------
+    objectives : array-like of shape (n, 2)
+        Both are minimised.
+    n_survivors : int or None, default=None
+        None keeps all.
+    sort : str, default="hull-no-redundancy"
+        How points are put in levels, as for `CHMOGPClassifier`.
+    indicator : str, default="area"
+        What decides within the last level, as for `CHMOGPClassifier`.
+    reference : (float, float) or None, default=None
+        The worst corner, for hypervolumes. By default it lies 1 beyond the worst of each objective.
+    seed : int, default=0
+        For breaking ties.
+
+    Returns
+    -------
+    survivors : ndarray of int
+        Rows of `objectives`, by level.
+    levels : ndarray of int
+        Of each survivor. 0 is the best.
+    worths : ndarray of float
+        Each survivor's indicator.
+
+    Examples
+    --------
+    >>> from evohull.search.selection import rank
     >>> survivors, levels, _ = rank([[0, 9], [9, 0], [3, 3], [1, 8]], 3)
     >>> survivors.tolist(), levels.tolist()
     ([0, 2, 1], [0, 0, 0])

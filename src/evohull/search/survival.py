@@ -11,6 +11,23 @@ class HullSurvival(Survival):  # type: ignore[misc]
     """CH-MOGP's Reduce, for problems with two objectives: `NSGA2(survival=HullSurvival())`.
 
     It suits problems where solutions can be mixed, so that only the front's convex part matters.
+
+    Parameters
+    ----------
+    sort : str, default="hull-no-redundancy"
+        How points are put in levels, as for `CHMOGPClassifier`.
+    indicator : str, default="area"
+        What decides within the last level, as for `CHMOGPClassifier`.
+
+    Examples
+    --------
+    >>> from pymoo.algorithms.moo.nsga2 import NSGA2
+    >>> from pymoo.optimize import minimize
+    >>> from pymoo.problems import get_problem
+    >>> from evohull.search.survival import HullSurvival
+    >>> algorithm = NSGA2(pop_size=10, survival=HullSurvival())
+    >>> len(minimize(get_problem("zdt1"), algorithm, ("n_gen", 3), seed=0).pop)
+    10
     """
 
     def __init__(self, sort: str = "hull-no-redundancy", indicator: str = "area") -> None:

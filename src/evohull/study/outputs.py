@@ -24,7 +24,29 @@ _PLOTS_IN_A_ROW = 4
 
 
 def write_outputs(results: StudyResults, folder: str | Path) -> Path:
-    """Returns the page's path."""
+    """Write a study's tidy results, tables and plots, and one page with them all.
+
+    Parameters
+    ----------
+    results : StudyResults
+        From `run_study`.
+    folder : path
+        Where to write.
+
+    Returns
+    -------
+    Path
+        Of the page.
+
+    Examples
+    --------
+    >>> from evohull.study import Study, run_study, write_outputs
+    >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+    >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+    >>> results = run_study(study, "out", n_jobs=1)
+    >>> write_outputs(results, "out").name
+    'index.html'
+    """
     folder = Path(folder)
     for part in ("tables", "plots"):
         (folder / part).mkdir(parents=True, exist_ok=True)

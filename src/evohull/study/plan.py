@@ -32,14 +32,42 @@ Budget = int | Mapping[str, int] | str
 
 @dataclass(frozen=True)
 class Method:
-    """`learner` is a built-in name, a scikit-learn classifier, or a selection function."""
+    """A learner with its settings, for a `Study`.
+
+    Parameters
+    ----------
+    learner : str, classifier or callable
+        A built-in name, a scikit-learn classifier, or a selection function.
+    parameters : dict, default={}
+        Set on the estimator.
+    evaluations : int, dict, str or None, default=None
+        Its own budget, in place of the study's.
+
+    Examples
+    --------
+    >>> from evohull.study import Method
+    >>> Method("nsga-ii", {"population_size": 50}).parameters
+    {'population_size': 50}
+    """
 
     learner: Any
     parameters: Mapping[str, Any] = field(default_factory=dict)
-    evaluations: Budget | None = None  # in place of the study's
+    evaluations: Budget | None = None
 
     def build(self) -> Any:
-        """An unfitted estimator, or the name of a baseline."""
+        """Make the learner, with its parameters set and checked.
+
+        Returns
+        -------
+        estimator or str
+            Unfitted; or the name of a baseline.
+
+        Examples
+        --------
+        >>> from evohull.study import Method
+        >>> Method("nsga-ii", {"population_size": 50}).build().population_size
+        50
+        """
         learner = self.learner
         if hasattr(learner, "fit"):
             estimator = clone(learner)
@@ -59,18 +87,45 @@ class Method:
 
 @dataclass(frozen=True, kw_only=True)
 class Study:
-    """Data sets × methods × repeated stratified folds, with the same folds and budgets for all."""
+    """Data sets × methods × repeated stratified folds, with the same folds and budgets for all.
 
-    datasets: Sequence[str] | Mapping[str, Any]  # names, or (X, y) pairs by name
-    methods: Mapping[str, Any]  # by label: a `Method`, or just its learner
-    data: str | Path | None = None  # the folder of the named data sets; without it, they download
+    Parameters
+    ----------
+    datasets : sequence of str, or dict of str to (X, y)
+        Names, or the data itself by name.
+    methods : dict
+        By label: a `Method`, or just its learner.
+    data : path or None, default=None
+        The folder of the named data sets. Without it, they are downloaded.
+    repeats : int, default=20
+        Of the cross-validation.
+    folds : int, default=5
+        In each repeat.
+    evaluations : int, dict of str to int, "table-3" or "table-13", default=100_000
+        The budget of evolved trees: for all data sets, for each, or as in the CH-MOGP paper.
+    seed : int, default=0
+        For the folds and the fits.
+    splits : dict of str to (str, float), default={}
+        Single splits in place of folds: by label, a data set and the share of it to train on.
+    complete_rows : bool, default=False
+        Leave out the rows that have a missing value.
+
+    Examples
+    --------
+    >>> from evohull.study import Study
+    >>> Study(datasets=["monks-1"], methods={"tree": "c4.5"}).folds
+    5
+    """
+
+    datasets: Sequence[str] | Mapping[str, Any]
+    methods: Mapping[str, Any]
+    data: str | Path | None = None
     repeats: int = 20
     folds: int = 5
     evaluations: Budget = 100_000
     seed: int = 0
-    # For single splits in place of folds: by label, a data set and the share of it to train on.
     splits: Mapping[str, tuple[str, float]] = field(default_factory=dict)
-    complete_rows: bool = False  # leave out rows with a missing value
+    complete_rows: bool = False
 
     def __post_init__(self) -> None:
         if not (self.methods and (self.datasets or self.splits)):
@@ -80,15 +135,17 @@ class Study:
         if not all(0 < share < 1 for _, share in self.splits.values()):
             raise EvohullError("A split's training share must be between 0 and 1.")
 
-    def method(self, label: str) -> Method:
-        given = self.methods[label]
-        return given if isinstance(given, Method) else Method(given)
 
-    def budget(self, label: str, dataset: str) -> int:
-        given = self.method(label).evaluations or self.evaluations
-        if given in ("table-3", "table-13") and dataset in KNOWN:
-            given = KNOWN[dataset].table_3 if given == "table-3" else KNOWN[dataset].table_13
-        budget = given.get(dataset) if isinstance(given, Mapping) else given
-        if not isinstance(budget, int) or budget < 1:
-            raise EvohullError(f"evaluations = {given!r} gives no budget for {dataset}.")
-        return budget
+def method_of(study: Study, label: str) -> Method:
+    given = study.methods[label]
+    return given if isinstance(given, Method) else Method(given)
+
+
+def budget_of(study: Study, label: str, dataset: str) -> int:
+    given = method_of(study, label).evaluations or study.evaluations
+    if given in ("table-3", "table-13") and dataset in KNOWN:
+        given = KNOWN[dataset].table_3 if given == "table-3" else KNOWN[dataset].table_13
+    budget = given.get(dataset) if isinstance(given, Mapping) else given
+    if not isinstance(budget, int) or budget < 1:
+        raise EvohullError(f"evaluations = {given!r} gives no budget for {dataset}.")
+    return budget

@@ -39,7 +39,26 @@ class _StudyFile(msgspec.Struct, forbid_unknown_fields=True):
 
 
 def read_study(source: str | Path, quick: bool = False) -> Study:
-    """The preset `ch-mogp` or `mogaec`, or a TOML file. `quick` cuts a preset to a few minutes."""
+    """Read a study file, or give one of the papers' studies.
+
+    Parameters
+    ----------
+    source : str or path
+        "ch-mogp", "mogaec", or a TOML file. A file runs the code that it names.
+    quick : bool, default=False
+        Use one repeat, and cut a preset to a few minutes.
+
+    Returns
+    -------
+    Study
+        For `run_study`.
+
+    Examples
+    --------
+    >>> from evohull.study import read_study
+    >>> read_study("ch-mogp").repeats
+    20
+    """
     if source in _PRESETS:
         return _PRESETS[str(source)](quick)
     path = Path(source)

@@ -23,6 +23,30 @@ class Run(NamedTuple):
 
 
 class StudyResults:
+    """The measures of a study's runs, as `run_study` returns them.
+
+    Parameters
+    ----------
+    outcomes : dict
+        By run: its measures at each checkpoint, or the traceback of its failure.
+
+    Attributes
+    ----------
+    datasets, methods : list of str
+        Their names, in the study's order.
+    failures : dict
+        The traceback of each run that failed.
+
+    Examples
+    --------
+    >>> from evohull.study import Study, run_study
+    >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+    >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+    >>> results = run_study(study, "out", n_jobs=1)
+    >>> results.datasets
+    ['monks-1']
+    """
+
     def __init__(self, outcomes: dict[Run, Results | str]) -> None:
         self.failures = {run: why for run, why in outcomes.items() if isinstance(why, str)}
         self._results = {run: got for run, got in outcomes.items() if not isinstance(got, str)}
@@ -34,7 +58,22 @@ class StudyResults:
             self._values[cell].append(row["value"])
 
     def rows(self) -> Iterator[dict[str, Any]]:
-        """Tidy results: a row for each run, checkpoint and measure."""
+        """Give the results in tidy form.
+
+        Yields
+        ------
+        dict
+            A row for each run, checkpoint and measure.
+
+        Examples
+        --------
+        >>> from evohull.study import Study, run_study
+        >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+        >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+        >>> results = run_study(study, "out", n_jobs=1)
+        >>> list(next(results.rows()))
+        ['dataset', 'method', 'repeat', 'fold', 'checkpoint', 'measure', 'value']
+        """
         for run, checkpoints in self._results.items():
             for checkpoint, measures in checkpoints.items():
                 for measure, value in measures.items():
@@ -49,9 +88,57 @@ class StudyResults:
     def values(
         self, measure: str, dataset: str, method: str, checkpoint: str = FINAL
     ) -> list[float]:
+        """Give one measure of one method on one data set.
+
+        Parameters
+        ----------
+        measure : str
+            Such as "honest_area", "cost" or "accuracy".
+        dataset, method : str
+            Their names in the study.
+        checkpoint : str, default="1"
+            The share of the budget spent, such as "1/2".
+
+        Returns
+        -------
+        list of float
+            A value for each run that has one.
+
+        Examples
+        --------
+        >>> from evohull.study import Study, run_study
+        >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+        >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+        >>> results = run_study(study, "out", n_jobs=1)
+        >>> len(results.values("cost", "monks-1", "tree"))
+        5
+        """
         return self._values.get((measure, dataset, method, checkpoint), [])
 
     def methods_with(self, measure: str, checkpoint: str = FINAL) -> list[str]:
+        """List the methods that have a measure.
+
+        Parameters
+        ----------
+        measure : str
+            Such as "honest_area", "cost" or "accuracy".
+        checkpoint : str, default="1"
+            The share of the budget spent, such as "1/2".
+
+        Returns
+        -------
+        list of str
+            In the study's order.
+
+        Examples
+        --------
+        >>> from evohull.study import Study, run_study
+        >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+        >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+        >>> results = run_study(study, "out", n_jobs=1)
+        >>> results.methods_with("cost")
+        ['tree', 'bayes']
+        """
         return [
             m
             for m in self.methods
@@ -66,7 +153,33 @@ class StudyResults:
         checkpoint: str = FINAL,
         datasets: list[str] | None = None,
     ) -> tuple[int, int, int]:
-        """Over data sets, by Wilcoxon's rank-sum test at the 5% level, as in the CH-MOGP paper."""
+        """Compare two methods by Wilcoxon's rank-sum test at 5%, as in the CH-MOGP paper.
+
+        Parameters
+        ----------
+        measure : str
+            Such as "honest_area", "cost" or "accuracy".
+        method, rival : str
+            Their labels in the study.
+        checkpoint : str, default="1"
+            The share of the budget spent, such as "1/2".
+        datasets : list of str or None, default=None
+            None is all of them.
+
+        Returns
+        -------
+        tuple of int
+            On how many data sets `method` wins, draws and loses.
+
+        Examples
+        --------
+        >>> from evohull.study import Study, run_study
+        >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+        >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+        >>> results = run_study(study, "out", n_jobs=1)
+        >>> results.win_draw_loss("cost", "tree", "tree")
+        (0, 1, 0)
+        """
         if absent := {method, rival} - set(self.methods_with(measure, checkpoint)):
             raise EvohullError(f"There are no results of {measure!r} for {min(absent)!r}.")
         record = [0, 0, 0]
@@ -79,7 +192,29 @@ class StudyResults:
         return record[0], record[1], record[2]
 
     def friedman(self, measure: str) -> tuple[dict[str, float], float | None]:
-        """Mean ranks (1 is best) over the data sets that all methods finished, and the p-value."""
+        """Rank the methods over the data sets that all of them finished.
+
+        Parameters
+        ----------
+        measure : str
+            Such as "honest_area", "cost" or "accuracy".
+
+        Returns
+        -------
+        ranks : dict of str to float
+            Each method's mean rank. 1 is best.
+        p_value : float or None
+            Of Friedman's test, which needs three methods and two data sets.
+
+        Examples
+        --------
+        >>> from evohull.study import Study, run_study
+        >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+        >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+        >>> results = run_study(study, "out", n_jobs=1)
+        >>> results.friedman("cost")
+        ({'tree': 1.0, 'bayes': 2.0}, None)
+        """
         methods = self.methods_with(measure)
         cells = ([self.values(measure, d, method) for method in methods] for d in self.datasets)
         means = np.array([[np.mean(values) for values in row] for row in cells if all(row)])

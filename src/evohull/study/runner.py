@@ -19,7 +19,7 @@ from evohull.arrays import Flags
 from evohull.errors import EvohullError
 from evohull.estimators.chmogp import CHMOGPClassifier
 from evohull.study.datasets import Dataset, load_dataset
-from evohull.study.plan import Study
+from evohull.study.plan import Study, budget_of, method_of
 from evohull.study.results import Run, StudyResults
 from evohull.study.store import Store, describe, package_digest
 from evohull.study.trial import Trial, run_trial
@@ -34,7 +34,32 @@ def run_study(
 ) -> StudyResults:
     """Run whatever `folder` does not hold yet, and return all of this study's results.
 
-    `scheduler` is the address of a Dask scheduler whose workers have evohull installed.
+    Parameters
+    ----------
+    study : Study
+        What to run.
+    folder : path
+        Each run is stored there as it ends.
+    n_jobs : int, default=-1
+        The number of processes. -1 is one for each core.
+    scheduler : str or None, default=None
+        The address of a Dask scheduler whose workers have evohull installed.
+    verbose : bool, default=False
+        Show progress on standard error.
+
+    Returns
+    -------
+    StudyResults
+        With the runs that failed in its `failures`.
+
+    Examples
+    --------
+    >>> from evohull.study import Study, run_study
+    >>> methods = {"tree": "c4.5", "bayes": "naive-bayes"}
+    >>> study = Study(datasets=["monks-1"], methods=methods, repeats=1)
+    >>> results = run_study(study, "out", n_jobs=1)
+    >>> results.methods, results.failures
+    (['tree', 'bayes'], {})
     """
     planned = dict(_plan(study))
     run_of = {trial.key: run for run, trial in planned.items()}
@@ -95,10 +120,10 @@ def _datasets(study: Study) -> dict[str, Dataset]:
 
 
 def _estimator(study: Study, label: str, dataset: str) -> Any:
-    estimator = study.method(label).build()
+    estimator = method_of(study, label).build()
     if not isinstance(estimator, CHMOGPClassifier):
         return estimator
-    return clone(estimator).set_params(max_evaluations=study.budget(label, dataset))
+    return clone(estimator).set_params(max_evaluations=budget_of(study, label, dataset))
 
 
 def _test_parts(study: Study, name: str, dataset: Dataset, repeat: int) -> Iterator[Flags]:

@@ -24,9 +24,8 @@ class Format:
     verbatim: bool = False  # text is not trimmed, and "" and "?" are ordinary values
     # The last two change no value, and are not printed. They say what SQL must be ready for.
     missing_seen: tuple[str, ...] = field(default=(), compare=False)
-    marks_seen: str = field(
-        default="", compare=False
-    )  # separators and signs; a tab: padding; +: zones
+    # Separators and signs. A tab stands for padding, and + for time zones.
+    marks_seen: str = field(default="", compare=False)
 
     def __post_init__(self) -> None:
         if self.decimal not in (".", ",") or not 1000 <= (self.last_year or 1000) <= 9999:

@@ -11,6 +11,7 @@ from evohull.fitting.teacher.thinning import thinned
 
 Features = NDArray[np.float32]
 
+# These caps keep the teacher no slower than the search. A kernel ridge is cubic in its rows.
 _MOST_ROWS = 3000
 _MOST_KERNEL_ROWS = 700
 _MOST_FEATURES = 100
@@ -118,9 +119,9 @@ def _strongest(x: Features, y: Flags) -> Ints:
     """Of many features, those whose mean or spread differs most between the classes."""
     if x.shape[1] <= _MOST_FEATURES:
         return np.arange(x.shape[1])
-    lean = y - y.mean()
+    centred = y - y.mean()
     views = x, np.abs(x - x.mean(axis=0))
-    strength = np.maximum(*(np.abs(lean @ view) / (view.std(axis=0) + 1e-6) for view in views))
+    strength = np.maximum(*(np.abs(centred @ v) / (v.std(axis=0) + 1e-6) for v in views))
     return np.sort(np.argsort(-strength, kind="stable")[:_MOST_FEATURES])
 
 

@@ -91,8 +91,8 @@ def teach(
         ensemble = TeacherEnsemble(features, sample.is_positive, sample.weights, fold.train, rng)
         columns = sources[ensemble.used]
         relevance = np.bincount(columns, ensemble.relevance)[columns]
-        places = features[np.ix_(fold.train, ensemble.used)] * np.sqrt(relevance, dtype=np.float32)
-        rows = synthesise(sample, fold.train, places, n_rows // len(folds), rng)
+        positions = features[np.ix_(fold.train, ensemble.used)] * np.sqrt(relevance, dtype="f4")
+        rows = synthesise(sample, fold.train, positions, n_rows // len(folds), rng)
         validation, factors = thinned(fold.test, sample.is_positive, _MOST_VALIDATED, rng)
         donors = np.c_[rows.donors, np.tile(validation, (len(rows.donors), 1))]
 

@@ -15,7 +15,7 @@ from evohull.labelled.sample import Sample
 
 _NEIGHBOURS = 50
 _SWAP_CHANCES = (0.2, 0.6)  # each row draws its own from this range
-_MOST_DONORS = 3000
+_MOST_DONORS = 3000  # as the search for neighbours is quadratic
 
 
 class Synthetic(NamedTuple):
@@ -24,9 +24,9 @@ class Synthetic(NamedTuple):
 
 
 def synthesise(
-    sample: Sample, rows: Ints, places: Features, count: int, rng: np.random.Generator
+    sample: Sample, rows: Ints, positions: Features, count: int, rng: np.random.Generator
 ) -> Synthetic:
-    """`count` rows made from `rows` alone. `places` locates each of `rows`, for nearness."""
+    """`count` rows made from `rows` alone. Nearness is measured between their `positions`."""
     weights, is_positive = sample.weights[rows], sample.is_positive[rows]
     # Half the draws favour the rarer class, and the weights undo that.
     totals = np.bincount(is_positive, weights)
@@ -36,7 +36,7 @@ def synthesise(
     distinct, seed_places = np.unique(seeds, return_inverse=True)
     pool, _ = thinned(np.arange(len(rows)), is_positive, _MOST_DONORS, rng)
     k = min(_NEIGHBOURS, max(len(pool) // 4, 1))
-    nearest = np.argpartition(squared_distances(places[distinct], places[pool]), k - 1)[:, :k]
+    nearest = np.argpartition(squared_distances(positions[distinct], positions[pool]), k - 1)[:, :k]
     neighbours = rows[pool[np.sort(nearest)]].astype(np.int32)
     shape = len(sample.table.names), count
     swaps = rng.random(shape, dtype=np.float32) < rng.uniform(*_SWAP_CHANCES, count)

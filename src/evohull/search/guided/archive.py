@@ -15,7 +15,7 @@ from evohull.search.core import trees
 from evohull.search.guided.tuning import NODE_COST, OVERRUN_COST
 
 # An aim is a row: the cost of a unit of each error, the most of each that it allows, and the
-# size of its losses beside those of equal costs.
+# scale of its losses, relative to an aim of equal costs.
 FP_COST, FN_COST, MOST_FP, MOST_FN, SCALE = range(5)
 
 Rate = TypeVar("Rate", float, Floats)
@@ -34,10 +34,8 @@ class Archive(NamedTuple):
 
     def add(self, forest: Ints, rates: Floats) -> None:
         """Offer trees whose FPR and TPR are known."""
-        losses, sizes = (
-            losses_of(self.aims, rates) + _bracket_cost(forest[:, 0]) * self.aims[:, [SCALE]],
-            trees.sizes(forest),
-        )
+        losses = losses_of(self.aims, rates) + _bracket_cost(forest[:, 0]) * self.aims[:, [SCALE]]
+        sizes = trees.sizes(forest)
         for size in set(sizes.tolist()) & set(range(len(self.losses))):
             rivals = np.where(sizes == size, losses, np.inf)
             wins = rivals.min(axis=1) < self.losses[size]

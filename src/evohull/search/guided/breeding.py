@@ -114,9 +114,8 @@ def _is_readable(tree: Ints, limits: Limits) -> bool:
     checklist_end = deepest_allowed = 0
     for place in range(trees.length_of(tree[0])):
         node = tree[place]
-        is_checklist = trees.op_of(node) == VOTE and 1 < trees.argument_of(node) < trees.arity_of(
-            node
-        )
+        is_vote = trees.op_of(node) == VOTE
+        is_checklist = is_vote and 1 < trees.argument_of(node) < trees.arity_of(node)
         if place >= checklist_end:
             deepest_allowed = limits.depth
         elif is_checklist or trees.op_of(node) == IF:

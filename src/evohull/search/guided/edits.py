@@ -1,4 +1,4 @@
-"""Small changes, in place, to trees of votes, IFs and tests. Each leaves the tree settled."""
+"""Small changes, in place, to trees of votes, IFs and tests. Each ends by recounting its nodes."""
 
 from evohull.arrays import Ints
 from evohull.runtime.compiling import helper, inline

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import replace
+from functools import cache
 
 from evohull.errors import EvohullError, listing, reading_option
 from evohull.table.cells import SPACES, number_pattern
@@ -18,6 +19,7 @@ QUANTITY = re.compile(
     rf"(?P<gap>[{SPACES}])?(?P<after>{SYMBOL.pattern}|[^\W\d_]{{1,8}}(?:/[^\W\d_]{{1,3}})?)?\)?"
 )
 _NUMBER = {mark: re.compile(f"{number_pattern(mark)}|(?i:inf(inity)?)") for mark in ".,"}
+_ONES = str.maketrans("23456789", "1" * 8)
 _POINT_CURRENCIES = ("$", "US$", "£", "¥", "₹")  # after these, 1,950 has a thousands separator
 _MARKS = f".,'{SPACES}(−"  # that a database's own cast may not accept in a number
 
@@ -79,7 +81,8 @@ def _decimal_mark(
     name: str, digits: list[str], known: Format | None, conventions: Conventions
 ) -> str:
     """From the column's own numbers if any can be read only one way, or else from elsewhere."""
-    marks = list(map(decimal_marks, digits))
+    shapes = [text.translate(_ONES) for text in digits]  # far fewer than the numbers
+    marks = list(map(cache(decimal_marks), shapes))
     n_points, n_commas = marks.count("."), marks.count(",")
     if n_points or n_commas:
         return "." if n_points >= n_commas else ","
