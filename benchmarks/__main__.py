@@ -6,6 +6,8 @@ NAMES = {
     "engine": "evaluations per second against Operon and NumPy; the eight algorithms; Table 13",
     "ceiling": "how far the engine is from what the machine can read and count",
     "rules": "HullClassifier's fit time against a random forest",
+    "cards": "ScorecardClassifier against a forest, LightGBM and FasterRisk",
+    "card_evolution": "whether evolving a card on the area of its hull helps",
     "estimates": "stated against true rates, with weights, counts and groups",
     "ablation": "what teaching and evolution each contribute",
     "members": "MOGAEC's member evaluations against scikit-learn, and its memory",
@@ -17,7 +19,7 @@ NAMES = {
 }
 
 parser = argparse.ArgumentParser(
-    description="\n".join(f"{name:12}{purpose}" for name, purpose in NAMES.items()),
+    description="\n".join(f"{name:16}{purpose}" for name, purpose in NAMES.items()),
     formatter_class=argparse.RawDescriptionHelpFormatter,
 )
 parser.add_argument("names", nargs="*", help="all of them by default")

@@ -7,7 +7,7 @@ from sklearn.tree import DecisionTreeRegressor
 from benchmarks.common import header, load, row
 from evohull import HullClassifier, read_labelled
 from evohull.baselines.libraries import fit_cart
-from evohull.fitting import menu_fitter
+from evohull.fitting import fitter
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.rates import points_of
 from evohull.roc.scores import hull_thresholds, rates_at
@@ -45,17 +45,17 @@ def compare(X, y, X_test, y_test):
 
 def fit_and_keep_taught(X, y):
     """The control must see the very rows and labels that the rules were taught from."""
-    teach, kept = menu_fitter.teach, []
+    teach, kept = fitter.teach, []
 
     def teach_and_keep(sample, *others):
         kept.extend([sample, teach(sample, *others)])
         return kept[-1]
 
-    menu_fitter.teach = teach_and_keep
+    fitter.teach = teach_and_keep
     try:
         return HullClassifier().fit(X, y), *kept
     finally:
-        menu_fitter.teach = teach
+        fitter.teach = teach
 
 
 def taught_cart(sample, taught, test, is_positive):

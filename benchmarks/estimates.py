@@ -1,15 +1,23 @@
 """The tests' simulation, with default settings and more trials."""
 
+import numpy as np
+
 from benchmarks.common import header, row
+from evohull import HullClassifier, ScorecardClassifier
 from tests import simulation
 
-N_TRIALS = 20
+N_TRIALS = 10  # for each of the two kinds of column
 
 
 def run(folder):
-    header("%", "FPR stated", "true", "recall stated", "true", "95% intervals that cover")
-    for columns in simulation.COLUMNS:
-        for design in simulation.DESIGNS:
-            stated, true, is_covered = 100 * simulation.trials(design, columns, N_TRIALS)
-            rates = [stated[:, 0, 0], true[:, 0, 0], stated[:, 0, 1], true[:, 0, 1], is_covered]
-            row(f"{columns}, {design}", *(f"{values.mean():.1f}" for values in rates))
+    titles = ["true", "recall stated", "true", "covered"]
+    header("%", "rules: FPR stated", *titles, "card: FPR stated", *titles)
+    for design in simulation.DESIGNS:
+        row(design, *figures(design, HullClassifier()), *figures(design, ScorecardClassifier()))
+
+
+def figures(design, model):
+    trials = [simulation.trials(design, columns, N_TRIALS, model) for columns in simulation.COLUMNS]
+    stated, true, is_covered = 100 * np.concatenate(trials, axis=1)
+    rates = [stated[:, 0, 0], true[:, 0, 0], stated[:, 0, 1], true[:, 0, 1], is_covered]
+    return [f"{values.mean():.1f}" for values in rates]

@@ -13,5 +13,5 @@ def run(folder):
         X, y = load(name, folder)
         forest, _ = timed(make_pipeline(encoder(), RandomForestClassifier()).fit, X, y)
         (one, first), (two, second) = (timed(HullClassifier(n_jobs=n).fit, X, y) for n in (1, 2))
-        assert first.menu_ == second.menu_
+        assert first.menu_.rules == second.menu_.rules
         row(name, len(y), forest, one, one / forest, one / two)

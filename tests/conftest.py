@@ -1,3 +1,4 @@
+import signal
 import sys
 import warnings
 from types import SimpleNamespace
@@ -7,6 +8,9 @@ from hypothesis import HealthCheck, settings
 from samples import payments
 
 from evohull import HullClassifier
+
+# A shell starts background jobs with Ctrl-C ignored, and the tests of it would then never end.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile(
     "seeded",

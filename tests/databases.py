@@ -35,7 +35,9 @@ def _setting(name):
 def in_duckdb(table):
     with duckdb.connect() as db:
         db.from_arrow(_numbered(table)).create("t")
-        yield lambda sql: db.sql(f"SELECT {sql} FROM t ORDER BY place").fetchall()
+        yield lambda sql, source="t": db.sql(
+            f"SELECT {sql} FROM {source} ORDER BY place"
+        ).fetchall()
 
 
 def _filled(cursor, table, mark, slot, moment, fix, types):
@@ -46,8 +48,8 @@ def _filled(cursor, table, mark, slot, moment, fix, types):
     rows = [tuple(map(fix, row.values())) for row in table.to_pylist()]
     cursor.executemany(f"INSERT INTO t VALUES ({', '.join([slot] * table.num_columns)})", rows)
 
-    def run(sql):
-        cursor.execute(f"SELECT {sql} FROM t ORDER BY place")
+    def run(sql, source="t"):
+        cursor.execute(f"SELECT {sql} FROM {source} ORDER BY place")
         return cursor.fetchall()
 
     return run

@@ -2,8 +2,6 @@
 
 import numpy as np
 
-from evohull import HullClassifier
-
 N_POSITIVES, N_NEGATIVES, GROUP_SIZE = 100, 1000, 4
 
 
@@ -49,7 +47,7 @@ DESIGNS = {
 BUDGETS = [{"max_fpr": 0.05}, {"max_fpr": 0.2}, {"min_recall": 0.8}]
 
 
-def trials(design, columns, n_trials, **options):
+def trials(design, columns, n_trials, estimator):
     """Stated rates, true rates and whether they are covered, by trial, budget and class."""
     draw, results = DESIGNS[design], []
     labels = np.repeat([0, 1], 10_000)
@@ -59,7 +57,7 @@ def trials(design, columns, n_trials, **options):
     for trial in range(n_trials):
         labels = np.repeat([0, 1], [N_NEGATIVES, N_POSITIVES])
         X, y, extras = draw(COLUMNS[columns], labels, np.random.default_rng(trial))
-        model = HullClassifier(**options).fit(X, y, **extras)
+        model = estimator.fit(X, y, **extras)
         for rule in (model.choose(**budget) for budget in BUDGETS):
             flags, intervals = (
                 rule.flags(X_new),

@@ -8,7 +8,15 @@ import pyarrow as pa
 from hypothesis import strategies as st
 
 from evohull import Rule
-from evohull.rules.conditions import Among, Compare, Missing, at_least, if_else, negate
+from evohull.rules.conditions import (
+    Among,
+    Compare,
+    Missing,
+    at_least,
+    if_else,
+    negate,
+    points_of_at_least,
+)
 from evohull.table.formats import Format
 from evohull.table.kinds import Kind
 from evohull.table.schema import Field, Schema
@@ -83,9 +91,17 @@ def tests(draw):
     return Among(name, values, draw(st.booleans()), draw(st.booleans()))
 
 
+POINTS = st.integers(-4, 9).filter(bool)
+
+
 def _joined(parts):
     return st.one_of(
         st.builds(negate, parts),
+        st.builds(
+            points_of_at_least,
+            st.integers(-2, 6),
+            st.lists(st.tuples(parts, POINTS), min_size=2, max_size=4),
+        ),
         st.builds(if_else, parts, parts, parts | st.booleans()),
         st.lists(parts, min_size=2, max_size=4).flatmap(
             lambda some: st.integers(1, len(some)).map(lambda k: at_least(k, some))

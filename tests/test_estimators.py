@@ -1,4 +1,4 @@
-"""What holds for both rule learners, and scikit-learn's checks for all."""
+"""What holds for every rule learner, and scikit-learn's checks for all."""
 
 import numpy as np
 import pandas as pd
@@ -19,13 +19,18 @@ from evohull import (
     HullClassifier,
     MOGAECClassifier,
     Rule,
+    ScorecardClassifier,
     ScoreHull,
 )
 
-QUICK = [CHMOGPClassifier(max_evaluations=3000, max_tests=8), HullClassifier(max_evaluations=1000)]
+QUICK = [
+    CHMOGPClassifier(max_evaluations=3000, max_tests=8),
+    HullClassifier(max_evaluations=1000),
+    ScorecardClassifier(max_tests=8),
+]
 
 
-@pytest.fixture(params=QUICK, ids=["chmogp", "hull"])
+@pytest.fixture(params=QUICK, ids=["chmogp", "hull", "scorecard"])
 def model(request):
     return clone(request.param)
 
@@ -58,6 +63,7 @@ class Memorised:
         HullClassifier(max_evaluations=600),
         MOGAECClassifier(population_size=12, n_generations=3, weigh_columns=False),
         ScoreHull(),
+        ScorecardClassifier(max_tests=6, teacher=None),
         SelectorOfFreshTrees([], population_size=4, n_generations=2),
     ]
 )

@@ -8,7 +8,7 @@ from samples import bells, blobs, payments, rates
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from evohull import HullClassifier, MOGAECClassifier, Rule, ScoreHull, report
+from evohull import HullClassifier, MOGAECClassifier, Rule, ScorecardClassifier, ScoreHull, report
 from evohull.baselines.boosting import fit_tuned_boosting
 from evohull.labelled.rows import labelled_rows
 from evohull.labelled.sample import Sample
@@ -79,6 +79,25 @@ def test_the_slider_brings_up_the_rule_that_choose_gives(opened):
         model.choose(cost_fn=1, max_tests=2)
     )
     assert "boosted trees" in page.content()
+
+
+def test_the_card_stays_still_as_the_cut_off_moves(opened):
+    X, y = payments(900)
+    X = X.rename(columns={"amount": HOSTILE})
+    model = ScorecardClassifier(12, teacher=None).fit(X[:600], y[:600])
+    page = opened(report.rule_report(model, X[600:], y[600:], training=(X[:600], y[:600])))
+    card, seen = page.locator(".points"), []
+    for stop, budget in ((10, 0.05), (19, 0.5)):
+        page.locator("#stop").fill(str(stop))
+        rule = model.choose(max_fpr=budget)
+        assert (
+            page.locator("article:visible .cut-off").text_content()
+            == f"Flag >= {rule.condition.k} points"
+        )
+        assert page.locator("article:visible .sql").text_content() == rule.to_sql()
+        seen.append((card.text_content(), card.evaluate("card => card.offsetTop")))
+    assert seen[0] == seen[1]
+    assert HOSTILE in seen[0][0]
 
 
 def test_the_ensemble_page_gives_results_by_class(opened):

@@ -80,9 +80,8 @@ def test_it_runs_where_no_cache_can_be_written(copied):
 def test_kernels_stay_in_bounds_and_a_generic_processor_gives_the_same_results():
     careful = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
     tests = Path(__file__).parent
-    kernels = python(
-        "-m", "pytest", "-q", tests / "test_kernels.py", tests / "test_selection.py", env=careful
-    )
+    files = [tests / f"test_{name}.py" for name in ("kernels", "card_kernels", "selection")]
+    kernels = python("-m", "pytest", "-q", *files, env=careful)
     assert kernels.returncode == 0, kernels.stdout
     generic, native = (python("-c", FITS, cwd=tests, env=env) for env in (careful, os.environ))
     assert generic.returncode == 0, generic.stderr

@@ -15,7 +15,14 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from evohull import CHMOGPClassifier, EvohullError, HullClassifier, load, read_labelled
+from evohull import (
+    CHMOGPClassifier,
+    EvohullError,
+    HullClassifier,
+    ScorecardClassifier,
+    load,
+    read_labelled,
+)
 
 QUICK = ("--max-evaluations", 3000, "--no-teacher")
 
@@ -32,8 +39,16 @@ def flags_table(n_rows, seed=0):
 
 @pytest.mark.parametrize("columns", simulation.COLUMNS)
 @pytest.mark.parametrize("design", simulation.DESIGNS)
-def test_stated_and_true_rates_agree_and_intervals_cover(design, columns):
-    stated, true, is_covered = simulation.trials(design, columns, 6, max_evaluations=8000)
+@pytest.mark.parametrize(
+    "model",
+    [
+        HullClassifier(max_evaluations=8000),
+        pytest.param(ScorecardClassifier(16), marks=pytest.mark.slow),
+    ],
+    ids=["rules", "card"],
+)
+def test_stated_and_true_rates_agree_and_intervals_cover(design, columns, model):
+    stated, true, is_covered = simulation.trials(design, columns, 6, model)
     assert true[:, 0, 0].mean() < 0.065  # at a budget of 5%
     assert true[:, 2, 0].mean() < 0.45  # at a recall of 80%, where the best possible is about 0.2
     gaps = (stated - true).mean(axis=1)
@@ -42,7 +57,9 @@ def test_stated_and_true_rates_agree_and_intervals_cover(design, columns):
     assert is_covered.mean() >= 0.85
 
 
-@pytest.mark.parametrize("model", [quick(), CHMOGPClassifier(max_evaluations=3000)])
+@pytest.mark.parametrize(
+    "model", [quick(), CHMOGPClassifier(max_evaluations=3000), ScorecardClassifier(8)]
+)
 def test_the_unit_of_the_weights_changes_nothing(model):
     X, y = payments(300)
     cents = np.random.default_rng(0).lognormal(8, 1, 300).round()

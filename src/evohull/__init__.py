@@ -1,9 +1,10 @@
-"""Fit once, and get the whole ROC convex hull as a menu of small, readable rules."""
+"""Fit once, and get the whole ROC convex hull as small, readable rules or one points card."""
 
 from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from evohull.cards.card import Card as Card
     from evohull.errors import DataWarning as DataWarning
     from evohull.errors import EvohullError as EvohullError
     from evohull.estimators.chmogp import CHMOGPClassifier as CHMOGPClassifier
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from evohull.estimators.loading import load as load
     from evohull.estimators.mogaec import MOGAECClassifier as MOGAECClassifier
     from evohull.estimators.score_hull import ScoreHull as ScoreHull
+    from evohull.estimators.scorecard import ScorecardClassifier as ScorecardClassifier
     from evohull.estimators.selector import EnsembleSelector as EnsembleSelector
     from evohull.labelled.reading import read_labelled as read_labelled
     from evohull.models.streaming import predict_file as predict_file
@@ -21,6 +23,7 @@ if TYPE_CHECKING:
 # Names load on first use, so that the command line starts without Numba or scikit-learn.
 _HOMES = {
     "CHMOGPClassifier": "estimators.chmogp",
+    "Card": "cards.card",
     "DataWarning": "errors",
     "EnsembleSelector": "estimators.selector",
     "EvohullError": "errors",
@@ -28,6 +31,7 @@ _HOMES = {
     "MOGAECClassifier": "estimators.mogaec",
     "Rule": "rules.rule",
     "ScoreHull": "estimators.score_hull",
+    "ScorecardClassifier": "estimators.scorecard",
     "load": "estimators.loading",
     "predict_file": "models.streaming",
     "read_labelled": "labelled.reading",

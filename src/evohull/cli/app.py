@@ -6,7 +6,17 @@ from typing import Annotated
 
 from typer import Argument, Exit, Option, Typer
 
-from evohull.cli.options import Choosing, Reading, Roles, Steering, with_groups
+from evohull.cli.options import (
+    Choosing,
+    Ids,
+    Reading,
+    Reasons,
+    Roles,
+    Scale,
+    Steering,
+    Wording,
+    with_groups,
+)
 
 app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
@@ -30,6 +40,13 @@ class Format(StrEnum):
     TEXT = "text"
 
 
+class Value(StrEnum):
+    FLAG = "flag"
+    POINTS = "points"
+    RISK = "risk"
+    REASONS = "reasons"
+
+
 def _print_version(is_wanted: bool) -> None:
     if is_wanted:
         from importlib.metadata import version
@@ -42,7 +59,7 @@ def _print_version(is_wanted: bool) -> None:
 def _main(
     version: Annotated[bool, Option("--version", callback=_print_version, is_eager=True)] = False,
 ) -> None:
-    """Fit once, and pick a small, readable rule for any budget or cost."""
+    """Fit once, and pick a small rule, or a card's cut-off, for any budget or cost."""
 
 
 @app.command()
@@ -77,7 +94,7 @@ def fit(
     ] = 0,
     as_json: Json = False,
 ) -> None:
-    """Learn a menu of rules from labelled rows, or an ensemble for more than two classes."""
+    """Learn a menu of rules or a points card; or an ensemble, for more than two classes."""
     from evohull.cli.fit import Outputs, run
 
     outputs = Outputs(output, report, dialect, as_json)
@@ -86,11 +103,13 @@ def fit(
 
 @app.command()
 @with_groups
-def show(model: Model, choosing: Choosing, reading: Reading, as_json: Json = False) -> None:
-    """Print a model's menu, or the rule for a budget or cost."""
+def show(
+    model: Model, choosing: Choosing, reading: Reading, scale: Scale = None, as_json: Json = False
+) -> None:
+    """Print a model's menu or card, or the rule for a budget or cost."""
     from evohull.cli.show import run
 
-    run(model, choosing, reading, as_json)
+    run(model, choosing, reading, scale, as_json)
 
 
 @app.command()
@@ -101,21 +120,23 @@ def predict(
     choosing: Choosing,
     reading: Reading,
     output: Output = None,
-    ids: Annotated[
-        list[str] | None, Option("--id", help="A column to carry through. Repeatable.")
-    ] = None,
+    ids: Ids = None,
     score: Annotated[
-        bool, Option("--score", help="Add the probability of the positive or predicted class.")
+        bool, Option("--score", help="Add the probability of the class, and a card's points.")
     ] = False,
     explain: Annotated[
         bool, Option("--explain", help="Add the tests that decided each row.")
     ] = False,
+    reasons: Reasons = 0,
+    wording: Wording = None,
+    scale: Scale = None,
     as_json: Annotated[bool, Option("--json", help="Write a JSON object on each line.")] = False,
 ) -> None:
     """Label each row, in order, as CSV; or as Parquet to a .parquet file."""
     from evohull.cli.predict import Extras, run
 
-    run(model, data, choosing, reading, Extras(ids or [], score, explain), output, as_json)
+    extras = Extras(ids or [], score, explain, reasons, wording, scale)
+    run(model, data, choosing, reading, extras, output, as_json)
 
 
 @app.command()
@@ -150,14 +171,24 @@ def export(
     choosing: Choosing,
     reading: Reading,
     form: Annotated[Format, Option("--format")] = Format.SQL,
+    value: Annotated[
+        Value | None,
+        Option(help="What a card gives: its points, or with a budget or cost, the flag."),
+    ] = None,
+    reasons: Reasons = 4,
+    wording: Wording = None,
+    table: Annotated[str, Option(help="The table that the reasons' query reads.")] = "data",
+    ids: Ids = None,
+    scale: Scale = None,
     dialect: Dialect = "duckdb",
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Write the chosen rule as SQL, a Python function or text."""
-    from evohull.cli.export import run
+    """Write the chosen rule, or a card, as SQL, a Python function or text."""
+    from evohull.cli.export import Request, run
 
-    run(model, choosing, reading, form, dialect, output, as_json)
+    request = Request(form, value, dialect, reasons, wording, table, ids or [], scale)
+    run(model, choosing, reading, request, output, as_json)
 
 
 @app.command()

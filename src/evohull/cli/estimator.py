@@ -6,6 +6,7 @@ from typing import Any
 
 from sklearn.utils._param_validation import InvalidParameterError
 
+from evohull.cards.card import Card
 from evohull.cli.options import Steering
 from evohull.errors import EvohullError, option
 from evohull.estimators.named import estimator_named
@@ -16,17 +17,22 @@ from evohull.table.spelling import match_name
 
 _SAME_NAME = (
     "max_tests focus_max_fpr focus_min_recall min_support member max_members population_size "
-    "max_evaluations max_time"
+    "max_columns max_points max_evaluations max_time"
 )
 
 
-def estimator_for(steering: Steering, starts: list[Rule], rows: LabelledRows) -> Any:
-    method = steering.method or ("mogaec" if len(rows.labels.classes) > 2 else "hull")
+def estimator_for(
+    steering: Steering, starts: list[Rule], card: Card | None, rows: LabelledRows
+) -> Any:
+    usual_method = "scorecard" if card else "mogaec" if len(rows.labels.classes) > 2 else "hull"
+    method = steering.method or usual_method
     model = estimator_named(method)
     known = model.get_params()
     given = {
         k: v for k, v in _parameters(steering, starts, rows.table.names).items() if v is not None
     }
+    if card:
+        given["card"] = card
     if steering.teacher is not None:
         given["teacher"] = "auto" if steering.teacher else None
     if misplaced := sorted(given.keys() - known.keys()):
@@ -47,9 +53,18 @@ def estimator_for(steering: Steering, starts: list[Rule], rows: LabelledRows) ->
     return model
 
 
+def directions_in(steering: Steering) -> dict[str, int | list[str]]:
+    """By column as it was typed. `grade=A,B,C` lists categories from the lowest."""
+    directions: dict[str, int | list[str]] = {}
+    for way, given in ((1, steering.increasing), (-1, steering.decreasing)):
+        for text in given or ():
+            name, _, order = text.partition("=")
+            directions |= {name: order.split(",")[::way]} if "," in order else {text: way}
+    return directions
+
+
 def _parameters(steering: Steering, starts: list[Rule], names: tuple[str, ...]) -> dict[str, Any]:
-    directions = ((1, steering.increasing), (-1, steering.decreasing))
-    monotone = {match_name(name, names): way for way, listed in directions for name in listed or ()}
+    monotone = {match_name(name, names): way for name, way in directions_in(steering).items()}
     return {name: getattr(steering, name) for name in _SAME_NAME.split()} | {
         "monotone": monotone or None,
         "start_from": [as_written(with_names(rule, names)) for rule in starts] or None,

@@ -9,7 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
 
-from evohull.cli.estimator import estimator_for
+from evohull.cards.card import Card
+from evohull.cli.estimator import directions_in, estimator_for
 from evohull.cli.options import Reading, Roles, Steering
 from evohull.cli.output import note, say, say_json
 from evohull.cli.rule_arguments import rule_file, rules_in
@@ -17,6 +18,7 @@ from evohull.errors import EvohullError
 from evohull.labelled.reading import read_labelled
 from evohull.labelled.rows import LabelledRows
 from evohull.rules.export.dialects import dialect_named
+from evohull.rules.rule_files import read_text
 from evohull.saving import check_outputs, write_text
 from evohull.table.column import Column
 from evohull.table.kinds import Kind
@@ -50,18 +52,20 @@ def run(
 ) -> None:
     """`shares` are of the rows to test on, and to calibrate on."""
     check_outputs(
-        [outputs.model, outputs.report], [data, *map(rule_file, steering.start_from or ())]
+        [outputs.model, outputs.report],
+        [data, steering.card, *map(rule_file, steering.start_from or ())],
     )
     dialect_named(outputs.dialect)  # a wrong one should fail before the fit
     starts = [rule for given in steering.start_from or () for rule in rules_in(given)]
-    steered = [*(steering.increasing or ()), *(steering.decreasing or ())]
+    card = Card.parse(read_text(steering.card)) if steering.card else None
+    steered = [*directions_in(steering), *(card.columns if card else ())]
     steered += [name for rule in starts for name in rule.columns]
     with warnings.catch_warnings(record=True) as caught:  # so that they follow the list of columns
         rows = read_labelled(data, **asdict(roles), use=steered, **asdict(reading))
     _describe(data, rows, roles)
     for warning in caught:
         note(f"note: {warning.message}")
-    estimator = estimator_for(steering, starts, rows)
+    estimator = estimator_for(steering, starts, card, rows)
     if shares[1] and not hasattr(estimator, "calibrate"):
         raise EvohullError("--calibration-share applies to rules, not to ensembles.")
     if (roles.group or roles.time) and not has_fit_parameter(estimator, "groups"):

@@ -14,6 +14,7 @@ from evohull.errors import EvohullError
 _reading = partial(Option, rich_help_panel="Reading the data", show_default=False)
 _choosing = partial(Option, rich_help_panel="Choosing from the model", show_default=False)
 _roles = partial(Option, rich_help_panel="Columns", metavar="COLUMN", show_default=False)
+_card = partial(Option, rich_help_panel="For a card", show_default=False)
 _steering = partial(Option, rich_help_panel="Steering the search", show_default=False)
 
 
@@ -118,6 +119,30 @@ class Choosing:
     ] = None
 
 
+def _credit_scale(given: str) -> tuple[float, float, float]:
+    try:
+        score, odds, doubling = map(float, given.split(":"))
+    except ValueError:
+        raise BadParameter("Give three numbers, as in 600:50:20.") from None
+    return score, odds, doubling
+
+
+Scale = Annotated[
+    Any,
+    _card(
+        "--scale",
+        help="Show a credit score: the base score, its odds, and the points that double them.",
+        metavar="600:50:20",
+        parser=_credit_scale,
+    ),
+]
+Reasons = Annotated[int, _card(help="Give up to this many reasons for each row.", min=0, max=60)]
+Wording = Annotated[
+    Path | None, _card(help="A table of two columns: a column or a reason, and your words for it.")
+]
+Ids = Annotated[list[str] | None, Option("--id", help="A column to carry through. Repeatable.")]
+
+
 @dataclass(frozen=True)
 class Roles:
     target: Annotated[str, _roles(help="The labels: a name, or a position from 1.")]
@@ -145,12 +170,19 @@ class Steering:
     method: Annotated[
         str | None,
         _steering(
-            help="hull, or mogaec for more than two classes; also pope-gp, ch-mogp and its rivals."
+            help="hull or scorecard; mogaec for more than two classes; pope-gp, ch-mogp and rivals."
         ),
     ] = None
-    max_tests: Annotated[int | None, _steering(help="The most tests in a rule; 16 by default.")] = (
+    max_tests: Annotated[
+        int | None, _steering(help="The most tests: by default 16 in a rule, and 32 on a card.")
+    ] = None
+    max_columns: Annotated[int | None, _steering(help="The most columns on a card.")] = None
+    max_points: Annotated[int | None, _steering(help="The most points for one band of a card.")] = (
         None
     )
+    card: Annotated[
+        Path | None, _steering(help="A text file with a card of your own, to measure as it is.")
+    ] = None
     teacher: Annotated[
         bool | None,
         _steering(
@@ -164,7 +196,10 @@ class Steering:
     )
     increasing: Annotated[
         list[str] | None,
-        _steering(help="A column whose higher values may only make a flag likelier. Repeatable."),
+        _steering(
+            help="A column whose higher values may only make a flag likelier. For categories, "
+            "list them from the lowest: grade=A,B,C. Repeatable."
+        ),
     ] = None
     decreasing: Annotated[
         list[str] | None,

@@ -7,10 +7,12 @@ from evohull.estimators.chmogp import CHMOGPClassifier
 from evohull.estimators.hull import HullClassifier
 from evohull.estimators.model_classifier import ModelClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
+from evohull.estimators.scorecard import ScorecardClassifier
 from evohull.models.file import SavedModel, blaming_the_file, open_model
 
 _ESTIMATORS: dict[str, type[ModelClassifier]] = {
-    kind.__name__: kind for kind in (CHMOGPClassifier, HullClassifier, MOGAECClassifier)
+    kind.__name__: kind
+    for kind in (CHMOGPClassifier, HullClassifier, MOGAECClassifier, ScorecardClassifier)
 }
 
 

@@ -11,12 +11,13 @@ from sklearn.utils._param_validation import InvalidParameterError
 from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import TableLike
+from evohull.cards.card import Card
 from evohull.errors import EvohullError
 from evohull.estimators.base import TableClassifier
 from evohull.labelled.rows import LabelledRows, labelled_rows
 from evohull.models.file import SavedModel, write_model
 from evohull.models.protocol import Model
-from evohull.models.records import EnsembleRecord, RulesRecord
+from evohull.models.records import ModelRecord
 from evohull.rules.rule import Rule, as_written
 
 
@@ -122,7 +123,7 @@ class ModelClassifier(TableClassifier):
         """Become the estimator that fitted `model`, which must be of this estimator's kind."""
         raise NotImplementedError
 
-    def _model_record(self) -> RulesRecord | EnsembleRecord:
+    def _model_record(self) -> ModelRecord:
         raise NotImplementedError
 
 
@@ -136,6 +137,10 @@ def _plain_parameters(parameters: dict[str, Any]) -> dict[str, Any]:
 
 
 def _scalar(value: object) -> object:
-    if isinstance(value, np.generic | Rule):
-        return as_written(value) if isinstance(value, Rule) else value.item()
+    if isinstance(value, Rule):
+        return as_written(value)
+    if isinstance(value, Card):
+        return str(value)
+    if isinstance(value, np.generic):
+        return value.item()
     raise TypeError

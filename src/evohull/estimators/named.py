@@ -6,10 +6,12 @@ from evohull.errors import EvohullError, suggestion
 from evohull.estimators.chmogp import CHMOGPClassifier
 from evohull.estimators.hull import HullClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
+from evohull.estimators.scorecard import ScorecardClassifier
 from evohull.search.paper.algorithms import ALGORITHMS
 
 STRATEGIES = ("mogaec", "pope-gp")
-NAMES = ("hull", *ALGORITHMS, *STRATEGIES)
+_OUR_OWN = {"hull": HullClassifier, "scorecard": ScorecardClassifier}
+NAMES = (*_OUR_OWN, *ALGORITHMS, *STRATEGIES)
 
 
 def estimator_named(name: str, other_names: tuple[str, ...] = ()) -> Any:
@@ -17,4 +19,4 @@ def estimator_named(name: str, other_names: tuple[str, ...] = ()) -> Any:
         raise EvohullError(f"Unknown method {name!r}. {suggestion(name, NAMES + other_names)}")
     if name in STRATEGIES:
         return MOGAECClassifier(strategy=name)
-    return HullClassifier() if name == "hull" else CHMOGPClassifier(name)
+    return _OUR_OWN[name]() if name in _OUR_OWN else CHMOGPClassifier(name)

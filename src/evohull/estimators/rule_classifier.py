@@ -1,7 +1,7 @@
 """What the rule learners share: a fitted menu, and the ways to use it."""
 
 from collections.abc import Sequence
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import narwhals as nw
 import numpy as np
@@ -17,7 +17,7 @@ from evohull.labelled.rows import LabelledRows
 from evohull.labelled.sample import Sample
 from evohull.models.menu_record import record_of
 from evohull.models.protocol import Model
-from evohull.models.records import RulesRecord
+from evohull.models.records import ModelRecord
 from evohull.roc.choice import Goal
 from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
@@ -26,6 +26,7 @@ from evohull.rules.rule import Rule
 class RuleClassifier(ModelClassifier):
     pos_label: Label | None
     menu_: Menu
+    _menu_type: ClassVar[type[Menu]] = Menu
 
     @property
     def model_(self) -> Menu:
@@ -145,7 +146,7 @@ class RuleClassifier(ModelClassifier):
         return self
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """Estimate each class's probability, from a score made of the rules' verdicts.
+        """Estimate each class's probability, from the rules' verdicts or the card's points.
 
         Parameters
         ----------
@@ -230,11 +231,11 @@ class RuleClassifier(ModelClassifier):
         return Training(rows, sample, schema, negative, positive)
 
     def _adopt(self, model: Model) -> None:
-        if not isinstance(model, Menu):
+        if not isinstance(model, Menu) or type(model) is not self._menu_type:
             raise EvohullError(f"A {type(self).__name__} cannot hold this kind of model.")
         self.menu_ = model
 
-    def _model_record(self) -> RulesRecord:
+    def _model_record(self) -> ModelRecord:
         return record_of(self.menu_)
 
     def __sklearn_is_fitted__(self) -> bool:

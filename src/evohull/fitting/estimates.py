@@ -1,6 +1,6 @@
 """Each rule's rates on the training rows, and its estimated rates on new rows."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -23,13 +23,19 @@ def shares_flagged(conditions: Sequence[Condition], sample: Sample) -> list[floa
     return [rates.alert_rate for rates in training_rates(conditions, unweighted)]
 
 
-def estimated(training: Rates, estimate: Floats | None, searched_shares: Floats) -> Rates:
-    """`estimate` corrects only the rows that were searched. The others are new to the rule already.
+def evidence_of(
+    estimates: Mapping[Condition, Floats | None], sample: Sample, searched: Sample, has_folds: bool
+) -> dict[Condition, tuple[Rates, ...]]:
+    """Each rule's training rates and then, unless the rows were too few for folds, its estimate.
 
-    A rule with no estimate is the user's own, which was not fitted to these rows.
+    `estimates` correct only the rows that were searched, as the others are new to a rule already.
+    A rule with None is the user's own, which was not fitted to these rows.
     """
-    rates = replace(training, source=Source.ESTIMATE)
-    if estimate is None:
-        return rates
-    blend = searched_shares * estimate + (1 - searched_shares) * [training.fpr, training.tpr]
-    return rates.at(*blend.tolist())
+    shares, evidence = searched.class_counts / sample.class_counts, {}
+    training = training_rates(list(estimates), sample)
+    for (condition, estimate), seen in zip(estimates.items(), training, strict=True):
+        rates = replace(seen, source=Source.ESTIMATE)
+        if estimate is not None:
+            rates = rates.at(*(shares * estimate + (1 - shares) * [seen.fpr, seen.tpr]).tolist())
+        evidence[condition] = (seen, rates)[: 1 + has_folds]
+    return evidence

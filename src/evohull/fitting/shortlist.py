@@ -8,8 +8,7 @@ from scipy.special import logit
 from evohull.arrays import Floats, Ints
 from evohull.fitting import tuning
 from evohull.fitting.logistic import fit_non_negative
-from evohull.fitting.menu_fitter import MenuFitter
-from evohull.fitting.search_run import SearchRun
+from evohull.fitting.menu_fitter import MenuFitter, SearchRun
 from evohull.roc.hull import front
 from evohull.rules.conditions import Condition
 from evohull.rules.score import Score
@@ -28,27 +27,22 @@ class Shortlist(NamedTuple):
     score: Score
 
 
-def shortlist(
-    fitter: MenuFitter, run: SearchRun, stands_for: Floats, least_share: float
-) -> Shortlist:
-    """Every part of a rule must decide `least_share` of the training rows, whatever their weights.
-
-    `stands_for` gives the training rows behind each searched negative, and each searched positive.
-    """
-    counted = fitter.real_rows_weighing(stands_for.take(fitter.sample.is_positive))
-    forest = _best_for_their_size(run.forest, run, fitter.space.aims)
-    forest = trees.distinct(pruned(forest, counted, least_share))
-    forest = _best_for_their_size(forest, run, fitter.space.aims)
+def shortlist(fitter: MenuFitter, run: SearchRun) -> Shortlist:
+    """Search all the rows, and keep the best rules, without the parts that decide too few."""
+    rows = run.source.of_all()
+    forest = _best_for_their_size(fitter.search(run, rows), fitter, run, rows)
+    forest = trees.distinct(pruned(forest, fitter.counted_rows, fitter.plan.least_share))
+    forest = _best_for_their_size(forest, fitter, run, rows)
     conditions = [simplify(decode(tree, fitter.catalogue)) for tree in forest]
-    estimates = run.estimate(forest, run.rows.rates(forest))
+    estimates = run.validation.estimate(fitter.searched(forest, rows))
     best = front(*estimates.T)
     best = best[:: -(-len(best) // tuning.MOST_SCORED_RULES)]
     singles = _commonest_tests(forest[best])
     terms = [*(conditions[i] for i in best), *(decode(tree, fitter.catalogue) for tree in singles)]
     n_rare = fitter.sample.effective_sizes.min()
-    intercept, points = _fit_score(np.r_[forest[best], singles], run.rows, n_rare)
+    intercept, points = _fit_score(np.r_[forest[best], singles], rows, n_rare)
     # The score is overfitted as much as its rules are, so it gets their optimism correction.
-    scale = float(np.clip(1 - run.optimism.sum(), 0, tuning.MOST_SCORE_SCALE))
+    scale = float(np.clip(1 - run.validation.optimism.sum(), 0, tuning.MOST_SCORE_SCALE))
     scored = tuple(
         (t, scale * p) for t, p in zip(terms, points.tolist(), strict=True) if scale * p > 0
     )
@@ -56,10 +50,13 @@ def shortlist(
     return Shortlist(conditions, estimates, score)
 
 
-def _best_for_their_size(forest: Ints, run: SearchRun, aims: Floats) -> Ints:
+def _best_for_their_size(
+    forest: Ints, fitter: MenuFitter, run: SearchRun, rows: PackedRows
+) -> Ints:
     """For each aim and each of a few size limits, the best tree after a penalty for its nodes."""
-    rates, sizes = run.rows.rates(forest), trees.sizes(forest)
-    losses = losses_of(aims, rates if run.is_taught else run.estimate(forest, rates))
+    searched, sizes, aims = fitter.searched(forest, rows), trees.sizes(forest), fitter.space.aims
+    rates = searched.rates if run.source.is_taught else run.validation.estimate(searched)
+    losses = losses_of(aims, rates)
     losses += NODE_COST * aims[:, [SCALE]] * trees.length_of(forest[:, 0])
     limits = [limit for limit in (*tuning.SIZE_LIMITS, sizes.max()) if limit >= sizes.min()]
     winners = [np.where(sizes <= limit, losses, np.inf).argmin(axis=1) for limit in limits]

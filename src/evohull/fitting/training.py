@@ -11,7 +11,7 @@ from evohull.roc.rates import Rates
 from evohull.rules.conditions import Condition
 from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
-from evohull.rules.score import Score
+from evohull.rules.score import Score, Scoring
 from evohull.table.schema import Schema
 
 
@@ -26,8 +26,9 @@ class Training:
     def menu(
         self,
         evidence: Mapping[Condition, Sequence[Rates]],
-        score: Score | None = None,
+        score: Scoring | None = None,
         baselines: tuple[Condition, ...] = (),
+        kind: type[Menu] = Menu,
     ) -> Menu:
         """Without a `score`, each stretch of the hull gets its own odds."""
         rules = [
@@ -35,7 +36,7 @@ class Training:
             for condition, rates in evidence.items()
         ]
         rules.sort(key=lambda rule: rule.n_tests)
-        return Menu(
+        return kind(
             negative=self.negative,
             positive=self.positive,
             schema=self.schema,

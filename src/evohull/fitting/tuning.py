@@ -1,6 +1,6 @@
-"""The values that steer a fit of `HullClassifier`, each with its reason.
+"""The values that steer a fit of rules or of a card, each with its reason.
 
-Those of the search's inner loop are in `search/guided/tuning.py`.
+Those of the searches' inner loops are in `search/guided/tuning.py` and `search/cards/tuning.py`.
 """
 
 # What is searched
@@ -17,7 +17,7 @@ DIRECT_LENGTH = 3  # the final search on real rows, which has the time that teac
 ROUND = 2000  # evaluations between looks at the clock, and between the islands' exchanges
 
 # Whether to learn from the teacher
-AMPLE_EVIDENCE = 1000  # effective rows of the rarer class, beyond which a teacher adds little
+AMPLE_EVIDENCE = 3000  # effective rows of the rarer class, beyond which a teacher adds little
 DIRECT_MARGIN = 0.97  # the real rows must beat the teacher by this factor, as the folds are noisy
 OVERFITTED = 1.6  # validation cost over training cost, beyond which a longer search is worse
 SYNTHETIC_ROWS = (16_000, 48_000)  # fewer are overfitted in their turn, and more cost time
@@ -40,3 +40,19 @@ MOST_SCORED_RULES = 40  # in `predict_proba`, whose time grows with them
 MOST_SCORED_TESTS = 60
 MOST_SCORED_PATTERNS = 20_000  # distinct rows that the score's regression is fitted on
 MOST_SCORE_SCALE = 1.25  # a taught score can be too timid, so validation may stretch it this far
+
+# A card. Its losses are log-likelihoods, on the scale of the effective number of real rows.
+LEAST_TERM_ROWS = 5  # that a band or a pair must hold, or a committee could not check it
+VALIDATED_ROWS = 1500  # of the rarer class, beyond which more folds would tell nothing new
+CARD_STEPS = 100  # of the final search
+CARD_PATIENCE = 20  # steps without a gain that end it
+CARD_FOLD_SWAPS = 4  # steps in a fold, beyond one for each test
+CARD_FOLD_PATIENCE = 2  # a fold only has to show which size is best
+VALIDATED_SCALES = (1, 0.6)  # of a fold's log-odds, so that one that is too sure is not called bad
+CHANCE_GAIN = 5.5  # on validation rows, which pure noise seldom reaches
+TESTS_PER_GAIN = 3  # beyond that, so that weak evidence gives a small card
+TAUGHT_GROWTH = 1.5  # of the folds' best size, as the final search has five times their rows
+# The ridge, and what a test, a column and a change of direction must gain. A teacher has smoothed
+# the noise away already, so its penalties are lighter.
+DIRECT_PENALTIES = (0.5, 0.7, 0.3, 3.0)
+TAUGHT_PENALTIES = (0.03, 0.01, 0.02, 0.8)

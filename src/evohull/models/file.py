@@ -11,11 +11,20 @@ import msgspec
 
 from evohull.errors import EvohullError
 from evohull.limits import MAX_MODEL_BYTES
+from evohull.models.card_record import card_menu_of
 from evohull.models.column_record import column_record, field_of, origin_of, origin_record
 from evohull.models.format_1 import ModelFile1, migrated
 from evohull.models.menu_record import menu_of
 from evohull.models.protocol import Model
-from evohull.models.records import VERSION, EnsembleRecord, Envelope, ModelFile, RulesRecord
+from evohull.models.records import (
+    VERSION,
+    CardRecord,
+    EnsembleRecord,
+    Envelope,
+    ModelFile,
+    ModelRecord,
+    RulesRecord,
+)
 from evohull.saving import write_text
 from evohull.table.schema import Schema
 
@@ -30,9 +39,7 @@ class SavedModel:
     has_named_columns: bool
 
 
-def write_model(
-    saved: SavedModel, record: RulesRecord | EnsembleRecord, path: str | PathLike[str]
-) -> None:
+def write_model(saved: SavedModel, record: ModelRecord, path: str | PathLike[str]) -> None:
     """`record` holds what is particular to the kind of model."""
     model = saved.model
     whole = ModelFile(
@@ -50,7 +57,7 @@ def write_model(
     if len(content) > MAX_MODEL_BYTES:
         raise EvohullError(f"The model is over the {MAX_MODEL_BYTES >> 20} MB limit for a file.")
     # Rules are worth reading and comparing in the file. An ensemble's numbers are not.
-    indent = int(isinstance(record, RulesRecord))
+    indent = int(not isinstance(record, EnsembleRecord))
     write_text(path, msgspec.json.format(content, indent=indent).decode() + "\n")
 
 
@@ -93,6 +100,8 @@ def _model_of(record: ModelFile) -> Model:
     origin = origin_of(record.origin) if record.origin else None
     if isinstance(record.model, RulesRecord):
         return menu_of(record.model, classes, schema, origin)
+    if isinstance(record.model, CardRecord):
+        return card_menu_of(record.model, classes, schema, origin)
     from evohull.models.ensemble_record import ensemble_of  # which loads Numba
 
     return ensemble_of(record.model, classes, schema, origin)

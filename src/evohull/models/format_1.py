@@ -41,6 +41,7 @@ class Origin1(Record):
 class ModelFile1(ModelFile):
     version: Literal[1]
     origin: Origin1 | None  # type: ignore[assignment]
+    model: RulesRecord | EnsembleRecord
 
 
 def migrated(old: ModelFile1) -> ModelFile:

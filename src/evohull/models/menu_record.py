@@ -23,6 +23,7 @@ from evohull.table.schema import Schema
 
 
 def record_of(menu: Menu) -> RulesRecord:
+    assert isinstance(menu.score, Score)
     return RulesRecord(
         positive=menu.positive,
         rules=[_rule_record(rule, rule.condition in menu.baselines) for rule in menu.rules],
@@ -35,15 +36,13 @@ def record_of(menu: Menu) -> RulesRecord:
 def menu_of(
     record: RulesRecord, classes: list[Label], schema: Schema, origin: Origin | None
 ) -> Menu:
-    if len(classes) != 2 or record.positive not in classes:
-        raise EvohullError("A rule model needs two classes, and one must be its positive label.")
-    [negative] = set(classes) - {record.positive}
+    negative = negative_of(classes, record.positive)
 
     def rule_of(stored: RuleRecord) -> Rule:
-        evidence = tuple(map(_rates, stored.evidence))
-        held_out = _rates(stored.held_out) if stored.held_out else None
+        evidence = tuple(map(rates_of, stored.evidence))
+        held_out = rates_of(stored.held_out) if stored.held_out else None
         rule = Rule(parsed(stored.condition), record.positive, negative, evidence, schema, held_out)
-        _check_columns(rule.condition, schema)
+        check_columns(rule.condition, schema)
         if stored.checksum != checksum(stored.condition, rule):
             raise EvohullError(
                 f"The rule {stored.condition[:60]!r}, or how its columns are read, was edited, so "
@@ -53,12 +52,10 @@ def menu_of(
         return rule
 
     rules = tuple(map(rule_of, record.rules))
-    _check_evidence(rules)
+    check_evidence(rules)
     score = Score(record.intercept, tuple((parsed(text), points) for text, points in record.points))
     for condition, _ in score.points:
-        _check_columns(condition, schema)
-    if record.digest and not set(record.digest.columns) <= set(schema):
-        raise EvohullError("Its digest is of columns that it does not have.")
+        check_columns(condition, schema)
     return Menu(
         negative=negative,
         positive=record.positive,
@@ -67,8 +64,21 @@ def menu_of(
         score=score,
         baselines=tuple(parsed(rule.condition) for rule in record.rules if rule.baseline),
         origin=origin,
-        digest=RowDigest(**structs.asdict(record.digest)) if record.digest else None,
+        digest=digest_of(record.digest, schema),
     )
+
+
+def negative_of(classes: list[Label], positive: Label) -> Label:
+    if len(classes) != 2 or positive not in classes:
+        raise EvohullError("A rule model needs two classes, and one must be its positive label.")
+    [negative] = set(classes) - {positive}
+    return negative
+
+
+def digest_of(record: DigestRecord | None, schema: Schema) -> RowDigest | None:
+    if record and not set(record.columns) <= set(schema):
+        raise EvohullError("Its digest is of columns that it does not have.")
+    return RowDigest(**structs.asdict(record)) if record else None
 
 
 def checksum(text: str, rule: Rule) -> str:
@@ -97,18 +107,18 @@ def _rule_record(rule: Rule, is_baseline: bool) -> RuleRecord:
     )
 
 
-def _rates(record: RatesRecord) -> Rates:
+def rates_of(record: RatesRecord) -> Rates:
     return Rates(**structs.asdict(record))
 
 
-def _check_columns(condition: Condition, schema: Schema) -> None:
+def check_columns(condition: Condition, schema: Schema) -> None:
     for test in tests_in(condition):
         if test.column not in schema:
             raise EvohullError(f"A rule tests {test.column!r}, which is not one of the columns.")
     Inputs.of([condition], schema)  # which refuses a value of the wrong kind
 
 
-def _check_evidence(rules: tuple[Rule, ...]) -> None:
+def check_evidence(rules: tuple[Rule, ...]) -> None:
     trivial = {r.condition: {(e.fpr, e.tpr) for e in r.evidence} for r in rules if not r.n_tests}
     if trivial != {False: {(0, 0)}, True: {(1, 1)}}:
         raise EvohullError("The rules must include NEVER at rates of 0 and ALWAYS at rates of 1.")

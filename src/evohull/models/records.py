@@ -10,7 +10,7 @@ from msgspec import Meta, Struct, field
 
 from evohull.labelled.digest import N_BUCKETS
 from evohull.labelled.origin import FileLayout
-from evohull.limits import MAX_CLASSES, MAX_COLUMNS
+from evohull.limits import MAX_CLASSES, MAX_COLUMNS, MAX_POINTS
 from evohull.roc.rates import Source
 from evohull.table.encoding import OneHot, Scaled
 from evohull.table.kinds import Kind
@@ -99,6 +99,22 @@ class RulesRecord(Record, tag="rules", tag_field="kind"):
     digest: DigestRecord | None = None
 
 
+class CutOffRecord(Record):
+    points: int | None  # None flags nothing, and the lowest flags all
+    evidence: Annotated[list[RatesRecord], Meta(min_length=1, max_length=3)]
+    held_out: RatesRecord | None = None
+
+
+class CardRecord(Record, tag="card", tag_field="kind"):
+    positive: Label
+    terms: list[tuple[str, Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)]]]
+    checksum: str  # of the terms that the rates were measured for
+    intercept: Points
+    slope: Annotated[float, Meta(ge=0, le=1e6)]
+    cut_offs: Annotated[list[CutOffRecord], Meta(min_length=2, max_length=20_000)]
+    digest: DigestRecord | None = None
+
+
 class NeighboursRecord(Record, tag="knn", tag_field="kind"):
     k: Annotated[int, Meta(ge=1, le=15)]
     rows: Annotated[list[Place], Meta(min_length=1)]
@@ -129,13 +145,18 @@ class EnsembleRecord(Record, tag="ensemble", tag_field="kind"):
     held_out_recalls: dict[str, Share] = {}
 
 
+ModelRecord = RulesRecord | CardRecord | EnsembleRecord
+
+
 class ModelFile(Record):
     format: Literal["evohull"]
     version: int
-    estimator: Literal["HullClassifier", "CHMOGPClassifier", "MOGAECClassifier"]
+    estimator: Literal[
+        "HullClassifier", "ScorecardClassifier", "CHMOGPClassifier", "MOGAECClassifier"
+    ]
     parameters: dict[str, Any]
     classes: Annotated[list[Label], Meta(min_length=2, max_length=MAX_CLASSES)]
     columns: Annotated[list[ColumnRecord], Meta(min_length=1, max_length=MAX_COLUMNS)]
     named_columns: bool
     origin: OriginRecord | None
-    model: RulesRecord | EnsembleRecord
+    model: ModelRecord

@@ -2,7 +2,7 @@
 
 import shutil
 import sys
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 from os import PathLike
@@ -13,6 +13,9 @@ import duckdb
 import numpy as np
 
 from evohull.arrays import AnyArray
+from evohull.cards.card import Card
+from evohull.cards.reasons import Wording
+from evohull.cards.scale import OWN_POINTS
 from evohull.errors import EvohullError, option
 from evohull.labelled.labels import Label
 from evohull.labelled.origin import FileLayout
@@ -42,6 +45,9 @@ def predict_file(
     ids: Sequence[str] = (),
     score: Any = None,
     explain: bool = False,
+    card: Card | None = None,
+    reasons: int = 0,
+    wording: Wording = None,
     form: str | None = None,
     **reading: Any,
 ) -> None:
@@ -63,6 +69,12 @@ def predict_file(
         Adds a `score` column with its probability of the positive or the predicted class.
     explain : bool, default=False
         Adds a `reasons` column with the tests that decided each row.
+    card : Card or None, default=None
+        Adds a `points` column.
+    reasons : int, default=0
+        Adds this many columns of the card's reasons: `reason_1`, `reason_2`, ...
+    wording : dict, path or None, default=None
+        As for `Card.reasons`.
     form : {"csv", "parquet", "json"} or None, default=None
         By default it follows the suffix of `output`. JSON has an object on each line.
     **reading
@@ -81,8 +93,12 @@ def predict_file(
     if not hasattr(decision, "predict"):
         raise EvohullError("Give the rule to label by, as in model.choose(max_fpr=0.05).")
     path = None if output is None else Path(output)
-    check_outputs([path], [Path(data)])
-    request = Request(decision, scorer, listed(ids), explain, form or form_of(path))
+    check_outputs(
+        [path], [Path(data), Path(wording) if isinstance(wording, str | PathLike) else None]
+    )
+    request = Request(
+        decision, scorer, listed(ids), explain, form or form_of(path), card, reasons, wording
+    )
     origin = getattr(scorer or decision, "origin", None)
     write_predictions(request, Path(data), path, ReadOptions(**reading), origin and origin.layout)
 
@@ -94,8 +110,24 @@ class Request:
     ids: list[str]
     explain: bool
     form: str
+    card: Card | None = None
+    n_reasons: int = 0
+    wording: Wording = None
+
+    @property
+    def added_columns(self) -> dict[str, str]:
+        """Those after the prediction, with their types in SQL."""
+        added = {"score": "DOUBLE"} if self.scorer else {}
+        if self.card:
+            added["points"] = "BIGINT" if self.card.scale == OWN_POINTS else "DOUBLE"
+        added |= {f"reason_{number + 1}": "VARCHAR" for number in range(self.n_reasons)}
+        return added | ({"reasons": "VARCHAR"} if self.explain else {})
 
     def __post_init__(self) -> None:
+        if (self.n_reasons and not self.card) or (self.wording and not self.n_reasons):
+            raise EvohullError(
+                f"{option('wording')} needs {option('reasons')}, and those need a card."
+            )
         if self.form not in _FORMS:
             raise EvohullError(f"{option('form')} must be csv, parquet or json, not {self.form!r}.")
 
@@ -118,6 +150,8 @@ def write_predictions(
     inputs = request.decision.inputs
     if request.scorer:
         inputs = inputs.joined(request.scorer.score_inputs)
+    if request.card:
+        inputs = inputs.joined(request.card.inputs)
 
     def write(options: ReadOptions) -> None:
         with open_data(data, replace(options, keep_empty_rows=True), inputs.fields) as file:
@@ -139,34 +173,38 @@ def _write(
 
     def copy(source: str) -> str:
         columns = [*shown, f"{_label(decision.classes, form)} AS prediction"]
-        columns += ["round(score, 6) AS score"] * bool(request.scorer)
-        columns += [f"{_cell('reasons', form)} AS reasons"] * request.explain
+        for name, sql_type in request.added_columns.items():
+            value = (
+                _cell(name if name == "reasons" else f"nullif({name}, '')", form)
+                if sql_type == "VARCHAR"
+                else f"round({name}, 6)"
+            )
+            columns.append(f"{value} AS {name}")
         query = f"SELECT {', '.join(columns)} FROM {source}"
         return f"COPY ({query}) TO {quoted(str(draft))} (FORMAT {form}, USE_TMP_FILE false)"
 
-    if isinstance(decision, Rule) and not (request.scorer or request.explain):
+    if isinstance(decision, Rule) and not request.added_columns:
         is_flagged = to_sql(decision.condition, decision.inputs, "duckdb", values.aliases)
         flags = f"SELECT *, CAST({is_flagged} AS TINYINT) AS class"
         values.execute(lambda query: copy(f"({flags} FROM ({query}))"), carried, is_raw=False)
         return
     values.execute(lambda query: f"CREATE TEMP TABLE given AS {query}", carried, is_raw=True)
-    _fill_found(file, values, lambda table: _results(request, table))
+    _fill_found(file, values, request)
     file.db.execute(copy("given POSITIONAL JOIN found"))
 
 
-def _fill_found(
-    file: DataFile, values: FileValues, results: Callable[[Table], dict[str, AnyArray]]
-) -> None:
+def _fill_found(file: DataFile, values: FileValues, request: Request) -> None:
     """Work through the table `given` in batches, and put the results in the table `found`."""
     db, size = file.db, max(_BATCH_CELLS // (len(values.aliases) + 10), 1)
-    db.execute("CREATE TEMP TABLE found (class INTEGER, score DOUBLE, reasons VARCHAR)")
+    added = "".join(f", {name} {sql_type}" for name, sql_type in request.added_columns.items())
+    db.execute(f"CREATE TEMP TABLE found (class INTEGER{added})")
     [(n_rows,)] = db.sql("SELECT count(*) FROM given").fetchall()
     columns = ", ".join(["rowid", *values.aliases.values()])
     for start in range(0, n_rows, size):
         batch = db.sql(
             f"SELECT {columns} FROM given WHERE rowid >= {start} AND rowid < {start + size}"
         )
-        db.register("batch", results(values.table_of(batch.fetchnumpy())))
+        db.register("batch", _results(request, values.table_of(batch.fetchnumpy())))
         db.execute("INSERT INTO found BY NAME FROM batch")
 
 
@@ -178,6 +216,13 @@ def _results(request: Request, table: Table) -> dict[str, AnyArray]:
     }
     if request.scorer:
         found["score"] = request.scorer.scores(table)
+    if request.card:
+        found["points"] = request.card.points(table)
+    if request.card and request.n_reasons:
+        reasons = request.card.reasons(table, request.n_reasons, request.wording)
+        for place in range(request.n_reasons):
+            texts = [row[place] if place < len(row) else "" for row in reasons]
+            found[f"reason_{place + 1}"] = np.array(texts, dtype=object)
     if request.explain:
         found["reasons"] = np.array(list(map("; ".join, decision.explain(table))), dtype=object)
     return found

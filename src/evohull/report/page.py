@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from sklearn.metrics import confusion_matrix
 
 from evohull.arrays import Floats, TableLike
+from evohull.cards.menu import CardMenu
 from evohull.errors import EvohullError
 from evohull.estimators.voting import VotingClassifier
 from evohull.labelled.rows import LabelledRows
@@ -20,6 +21,7 @@ from evohull.report.rule_displays import (
     ColumnUseDisplay,
     CostCurveDisplay,
     HullDisplay,
+    MenuDisplay,
     NetBenefitDisplay,
     PrecisionRecallDisplay,
     rows_for,
@@ -29,12 +31,12 @@ from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 from evohull.rules.rule_files import any_of_rules, for_schema
 
-_CHARTS = {
+_CHARTS: dict[str, type[MenuDisplay]] = {
     "Precision and recall": PrecisionRecallDisplay,
     "Cost": CostCurveDisplay,
     "Net benefit": NetBenefitDisplay,
-    "Columns that the rules use": ColumnUseDisplay,
 }
+_RULE_CHARTS = {"Columns that the rules use": ColumnUseDisplay}
 _SMALL, _LARGE = (4.4, 3.2), (5.0, 4.6)
 
 
@@ -54,7 +56,7 @@ def rule_report(
     Parameters
     ----------
     model : estimator
-        A fitted `HullClassifier`, `CHMOGPClassifier` or `ScoreHull`.
+        A fitted `HullClassifier`, `ScorecardClassifier`, `CHMOGPClassifier` or `ScoreHull`.
     X : table, LabelledRows or None, default=None
         Held-out rows, to show how each rule does on them.
     y : array-like or None, default=None
@@ -96,10 +98,12 @@ def rule_report(
     if rows is not None and training is not None:
         X, y = (training, None) if isinstance(training, LabelledRows) else training
         boosted, gap = against_boosting(menu, rows_for(model, X, y), rows)
+    charts = _CHARTS if isinstance(menu, CardMenu) else _CHARTS | _RULE_CHARTS
     return render(
         "rules.html",
         title=title,
         menu=menu,
+        card=menu.card if isinstance(menu, CardMenu) else None,
         rules=rules,
         sliders=sliders,
         size_limits=picker.size_limits(menu),
@@ -109,7 +113,7 @@ def rule_report(
         dialect=dialect,
         gap=gap,
         hull=_chart(lambda ax: _draw_hull(ax, menu, rules, boosted), _LARGE),
-        charts={name: _chart(display(menu).plot) for name, display in _CHARTS.items()},
+        charts={name: _chart(display(menu).plot) for name, display in charts.items()},
     )
 
 

@@ -4,6 +4,7 @@ import warnings
 from contextlib import suppress
 from typing import Any
 
+from evohull.cards.menu import CardMenu
 from evohull.errors import EvohullError
 from evohull.roc.choice import Goal
 from evohull.roc.rates import Rates
@@ -52,6 +53,8 @@ def sliders(menu: Menu) -> list[dict[str, Any]]:
 
 
 def size_limits(menu: Menu) -> list[int | None]:
+    if isinstance(menu, CardMenu):  # every cut-off has all of the card's tests
+        return [None]
     return [None, *(limit for limit in _SIZE_LIMITS if limit < menu.rules[-1].n_tests)]
 
 

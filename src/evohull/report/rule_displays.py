@@ -45,7 +45,7 @@ class MenuDisplay(Display):
         Parameters
         ----------
         model : estimator
-            A fitted `HullClassifier`, `CHMOGPClassifier` or `ScoreHull`.
+            A fitted `HullClassifier`, `ScorecardClassifier`, `CHMOGPClassifier` or `ScoreHull`.
         X : table, LabelledRows or None, default=None
             Held-out rows.
         y : array-like or None, default=None

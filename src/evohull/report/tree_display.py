@@ -14,6 +14,7 @@ from evohull.rules.conditions import (
     If,
     Lottery,
     Missing,
+    Points,
     depth,
     parts_of,
     tests_in,
@@ -80,8 +81,7 @@ class RuleTreeDisplay(Display):
     def _draw_part(self, ax: Axes, part: Condition, level: int, role: str) -> float:
         """Returns the part's height: a test takes the next row, and the rest centre on theirs."""
         if parts := parts_of(part):
-            roles = ["if ", "then ", "else "] if isinstance(part, If) else [""] * len(parts)
-            pairs = zip(parts, roles, strict=True)
+            pairs = zip(parts, _roles(part), strict=True)
             heights = [self._draw_part(ax, child, level + 1, role) for child, role in pairs]
             height, ink, fill = (heights[0] + heights[-1]) / 2, "white", TEAL
             for end in heights:
@@ -96,10 +96,18 @@ class RuleTreeDisplay(Display):
         return height
 
 
+def _roles(part: Condition) -> list[str]:
+    if isinstance(part, Points):
+        return [f"{points:+}  " for points in part.points]
+    return ["if ", "then ", "else "] if isinstance(part, If) else [""] * len(parts_of(part))
+
+
 def _heading(part: Condition) -> str:
     match part:
         case AtLeast(k):
             return "all of" if part.is_and else "any of" if part.is_or else f"at least {k} of"
+        case Points(k):
+            return f"{k} points of"
         case If():
             return "depends"
         case bool() | Compare() | Among() | Missing() | Lottery():

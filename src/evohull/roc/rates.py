@@ -97,7 +97,7 @@ class Rates:
         >>> [round(x, 3) for x in Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).fpr_interval()]
         [0.038, 0.066]
         """
-        return wilson_interval(self.fpr, self.negatives * self._efficiency, confidence)
+        return wilson_interval(self.fpr, self.interval_sizes[0], confidence)
 
     def tpr_interval(self, confidence: float = 0.95) -> tuple[float, float]:
         """Give Wilson's interval for the recall.
@@ -118,7 +118,7 @@ class Rates:
         >>> [round(x, 3) for x in Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).tpr_interval()]
         [0.502, 0.691]
         """
-        return wilson_interval(self.tpr, self.positives * self._efficiency, confidence)
+        return wilson_interval(self.tpr, self.interval_sizes[1], confidence)
 
     def summary(self) -> dict[str, float | str]:
         """Give the figures by name, with 95% intervals.
@@ -169,8 +169,10 @@ class Rates:
         return replace(self, fpr=min(fpr, 1.0), tpr=min(tpr, 1.0))
 
     @property
-    def _efficiency(self) -> float:
-        return _ESTIMATE_EFFICIENCY if self.source is Source.ESTIMATE else 1.0
+    def interval_sizes(self) -> tuple[float, float]:
+        """The numbers of negatives and of positives that intervals are worked out for."""
+        efficiency = _ESTIMATE_EFFICIENCY if self.source is Source.ESTIMATE else 1.0
+        return efficiency * self.negatives, efficiency * self.positives
 
     def __str__(self) -> str:
         return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.basis})"

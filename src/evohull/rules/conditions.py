@@ -70,6 +70,23 @@ class AtLeast:
 
 
 @dataclass(frozen=True, slots=True)
+class Points:
+    """The `points` of those `parts` that hold add up to at least `k`."""
+
+    k: int
+    parts: tuple["Condition", ...]
+    points: tuple[int, ...]
+
+    def without_negatives(self) -> "Points":
+        """The same condition, where a part that took points away gives them when it fails."""
+        pairs = zip(self.parts, self.points, strict=True)
+        parts = tuple(part if points > 0 else negate(part) for part, points in pairs)
+        return Points(
+            self.k - sum(min(p, 0) for p in self.points), parts, tuple(map(abs, self.points))
+        )
+
+
+@dataclass(frozen=True, slots=True)
 class If:
     question: "Condition"
     then: "Condition"
@@ -81,7 +98,8 @@ class If:
 
 
 Test: TypeAlias = Compare | Among | Missing | Lottery
-Condition: TypeAlias = Test | AtLeast | If | bool
+Condition: TypeAlias = Test | AtLeast | Points | If | bool
+Term: TypeAlias = tuple[Condition, int]  # a part, with its points
 
 
 def at_least(k: int, parts: Iterable[Condition]) -> Condition:
@@ -101,6 +119,21 @@ def at_least(k: int, parts: Iterable[Condition]) -> Condition:
         else:
             flat.append(part)
     return AtLeast(len(flat) if is_and else k, tuple(flat))
+
+
+def points_of_at_least(k: int, terms: Iterable[Term]) -> Condition:
+    """`Points`, with constants folded away."""
+    given = list(terms)
+    k -= sum(points for part, points in given if part is True)
+    kept = {
+        place: points
+        for place, (part, points) in enumerate(given)
+        if points and not isinstance(part, bool)
+    }
+    lowest, highest = (sum(bound(points, 0) for points in kept.values()) for bound in (min, max))
+    if not lowest < k <= highest:
+        return k <= lowest
+    return Points(k, tuple(given[place][0] for place in kept), tuple(kept.values()))
 
 
 def all_of(*parts: Condition) -> Condition:
@@ -131,6 +164,8 @@ def negate(condition: Condition) -> Condition:
             return not condition
         case AtLeast(k, parts):
             return AtLeast(len(parts) - k + 1, tuple(map(negate, parts)))
+        case Points(k, parts, points):
+            return Points(sum(points) - k + 1, tuple(map(negate, parts)), points)
         case If(question, then, otherwise):
             return If(question, negate(then), negate(otherwise))
         case Compare() | Among() | Missing() | Lottery():
@@ -157,6 +192,9 @@ def map_tests(condition: Condition, change: Callable[[Test], Condition]) -> Cond
             return condition
         case AtLeast(k, parts):
             return at_least(k, (map_tests(part, change) for part in parts))
+        case Points(k, parts, points):
+            changed = (map_tests(part, change) for part in parts)
+            return points_of_at_least(k, zip(changed, points, strict=True))
         case If():
             return if_else(*(map_tests(part, change) for part in condition.parts))
         case Compare() | Among() | Missing() | Lottery():
@@ -167,7 +205,7 @@ def map_tests(condition: Condition, change: Callable[[Test], Condition]) -> Cond
 
 def parts_of(condition: Condition) -> tuple[Condition, ...]:
     match condition:
-        case AtLeast() | If():
+        case AtLeast() | Points() | If():
             return condition.parts
         case bool() | Compare() | Among() | Missing() | Lottery():
             return ()

@@ -8,7 +8,7 @@ from typing import assert_never
 
 import numpy as np
 
-from evohull.arrays import Flags
+from evohull.arrays import AnyArray, Flags, Ints
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
 from evohull.labelled.rows import LabelledRows
@@ -22,6 +22,8 @@ from evohull.rules.conditions import (
     If,
     Lottery,
     Missing,
+    Points,
+    Term,
     Test,
     opposite,
 )
@@ -39,19 +41,21 @@ class Evaluator:
     def __init__(self, table: Table) -> None:
         self._table = table
         self._known: dict[Test, Flags] = {}
+        self._totals: dict[tuple[object, ...], AnyArray] = {}
 
     def holds(self, condition: Condition) -> Flags:
         match condition:
             case bool():
                 return np.full(self._table.n_rows, condition)
             case AtLeast(k, parts):
-                outcomes = map(self.holds, parts)
                 if condition.is_and or condition.is_or:
-                    return reduce(operator.and_ if condition.is_and else operator.or_, outcomes)
-                count = np.zeros(self._table.n_rows, dtype=np.min_scalar_type(len(parts)))
-                for outcome in outcomes:
-                    count += outcome.view(np.uint8)
-                return count >= k
+                    join = operator.and_ if condition.is_and else operator.or_
+                    return reduce(join, map(self.holds, parts))
+                return self._sum(parts, (1,) * len(parts)) >= k
+            case Points(k, parts, points):
+                if (parts, points) not in self._totals:  # a card's cut-offs all share one
+                    self._totals[parts, points] = self._sum(parts, points)
+                return self._totals[parts, points] >= k
             case If(question, then, otherwise):
                 asked = self.holds(question)
                 return (asked & self.holds(then)) | (~asked & self.holds(otherwise))
@@ -61,6 +65,19 @@ class Evaluator:
                 return self._known[condition]
             case _:
                 assert_never(condition)
+
+    def total(self, terms: Sequence[Term]) -> Ints:
+        """Each row's sum of the points of the terms that hold."""
+        parts, points = [part for part, _ in terms], [points for _, points in terms]
+        return self._sum(parts, points).astype(np.int64)
+
+    def _sum(self, parts: Sequence[Condition], points: Sequence[int]) -> AnyArray:
+        """In the smallest type that is safe, which is the quickest."""
+        total = np.zeros(self._table.n_rows, np.min_scalar_type(-1 - sum(map(abs, points))))
+        for part, each in zip(parts, points, strict=True):
+            holds = self.holds(part).view(np.int8)
+            total += holds if each == 1 else holds * total.dtype.type(each)
+        return total
 
     def reasons(self, condition: Condition) -> list[list[Test]]:
         """For each row, tests that it passes and that settle the outcome by themselves."""
@@ -76,11 +93,11 @@ class Evaluator:
             case bool():
                 pass
             case AtLeast(k, parts):
-                needed = np.where(outcome, k, len(parts) - k + 1)
-                for part in parts:
-                    decisive = rows & (needed > 0) & (self.holds(part) == outcome)
-                    needed -= decisive
-                    self._add_reasons(part, decisive, reasons)
+                self._add_deciding_parts(
+                    Points(k, parts, (1,) * len(parts)), outcome, rows, reasons
+                )
+            case Points():
+                self._add_deciding_parts(condition.without_negatives(), outcome, rows, reasons)
             case If(question, then, otherwise):
                 asked = self.holds(question)
                 self._add_reasons(question, rows, reasons)
@@ -97,6 +114,25 @@ class Evaluator:
                         reasons[row][test] = None
             case _:
                 assert_never(condition)
+
+    def _add_deciding_parts(
+        self, checklist: Points, outcome: Flags, rows: Flags, reasons: list[dict[Test, None]]
+    ) -> None:
+        """Those that agree with the outcome, from the most points down, until they settle it."""
+        needed = np.where(outcome, checklist.k, sum(checklist.points) - checklist.k + 1)
+        terms = zip(checklist.parts, checklist.points, strict=True)
+        for part, points in sorted(terms, key=lambda term: -term[1]):
+            decisive = rows & (needed > 0) & (self.holds(part) == outcome)
+            needed -= points * decisive
+            self._add_reasons(part, decisive, reasons)
+
+
+def total_points(terms: Sequence[Term], table: Table) -> Ints:
+    """Of each cleaned row."""
+    totals = np.empty(table.n_rows, dtype=np.int64)
+    for rows, block in table.blocks():
+        totals[rows] = Evaluator(block).total(terms)
+    return totals
 
 
 def outcomes_of(rows: LabelledRows, negative: Label, positive: Label, source: Source) -> Outcomes:

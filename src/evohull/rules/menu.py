@@ -4,7 +4,7 @@ import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, Self
 
 from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError, either, option
@@ -21,7 +21,7 @@ from evohull.rules.conditions import Condition, Lottery, if_else
 from evohull.rules.evaluate import measure, outcomes_of
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
-from evohull.rules.score import Score
+from evohull.rules.score import Scoring
 from evohull.table.schema import Schema
 
 _FEWEST_ERRORS = Goal(cost_fp=1, cost_fn=1)
@@ -35,7 +35,7 @@ class Menu:
     positive: Label
     schema: Schema
     rules: tuple[Rule, ...]  # fewest tests first. NEVER and ALWAYS are always among them
-    score: Score
+    score: Scoring
     baselines: tuple[Condition, ...] = ()  # the user's own rules, which are among `rules`
     origin: Origin | None = None
     digest: RowDigest | None = None
@@ -60,7 +60,7 @@ class Menu:
 
     @cached_property
     def score_inputs(self) -> Inputs:
-        return Inputs.of((condition for condition, _ in self.score.points), self.schema)
+        return Inputs.of(self.score.conditions, self.schema)
 
     @property
     def calibration_inputs(self) -> Inputs:
@@ -85,7 +85,7 @@ class Menu:
         trivial = [rule for rule in rules if not rule.n_tests]
         return sorted(corners or trivial, key=lambda rule: (rule.fpr, rule.tpr))
 
-    def narrowed(self, choice: Choice) -> "Menu":
+    def narrowed(self, choice: Choice) -> Self:
         choice.refuse({"max_members"}, "rules")
         return self.within(choice.max_tests)
 
@@ -118,7 +118,7 @@ class Menu:
 
     rule = decision
 
-    def within(self, max_tests: int | None) -> "Menu":
+    def within(self, max_tests: int | None) -> Self:
         if max_tests is None:
             return self
         if max_tests < 1:
@@ -142,7 +142,7 @@ class Menu:
             return _mix(self.rules, goal, mix_on)
         return self.rules[best_point([rule.rates for rule in self.rules], goal)]
 
-    def calibrated(self, rows: LabelledRows) -> "Menu":
+    def calibrated(self, rows: LabelledRows) -> Self:
         """The same rules, judged from now on by rows that the fit never saw."""
         table = self.calibration_inputs.read(rows.table)
         is_positive = rows.labels.positives(self.negative, self.positive)
@@ -170,7 +170,7 @@ class Menu:
         )
         return replace(self, rules=tuple(rules))
 
-    def tested_on(self, rows: LabelledRows) -> "Menu":
+    def tested_on(self, rows: LabelledRows) -> Self:
         """The same rules and the same choices, with rates on held-out rows to show beside them."""
         outcomes = outcomes_of(rows, self.negative, self.positive, Source.HELD_OUT)
         conditions = [rule.condition for rule in self.rules]

@@ -11,21 +11,34 @@ _SHOWN_FPRS = (0.01, 0.05, 0.2)  # the rules nearest to these stand for the rest
 
 
 def as_text(rules: Sequence[Rule], flag_all: Rule, in_full: bool) -> str:
-    is_mixed = len({rates.weighted for rates in flag_all.views}) > 1
-    sources = [f"  {rates.basis}" if is_mixed else rates.source for rates in flag_all.views]
-    lines = [_line("", "", sources), _line("rule", "tests", ["FPR   recall"] * len(sources))]
-    for number, rule in enumerate(rules, 1):
-        lines.append(_line(number, rule.n_tests, [f"{r.fpr:.1%} {r.tpr:8.1%}" for r in rule.views]))
+    rows = [(number, str(rule.n_tests), rule) for number, rule in enumerate(rules, 1)]
     fprs = np.array([rule.fpr for rule in rules])
     nearest = sorted({int(np.abs(fprs - fpr).argmin()) for fpr in _SHOWN_FPRS})
-    heading = f"Rules that flag {flag_all.positive!r}, from the strictest:"
-    if all(rates.weighted for rates in flag_all.views):
-        heading += " Rates are shares of weight."
     written = (
         f"Rule {place + 1}: {rules[place].views[-1]}\n{rules[place]}"
         for place in (range(len(rules)) if in_full else nearest)
     )
-    return "\n\n".join([heading, "\n".join(lines), *written])
+    return "\n\n".join([heading("Rules", flag_all), rates_table("tests", rows, flag_all), *written])
+
+
+def heading(noun: str, flag_all: Rule) -> str:
+    is_weighted = all(rates.weighted for rates in flag_all.views)
+    note = " Rates are shares of weight." * is_weighted
+    return f"{noun} that flag {flag_all.positive!r}, from the strictest:{note}"
+
+
+def rates_table(title: str, rows: Sequence[tuple[int, str, Rule]], flag_all: Rule) -> str:
+    """Each row has a rule's number, what to put under `title`, and the rule."""
+    is_mixed = len({rates.weighted for rates in flag_all.views}) > 1
+    sources = [f"  {rates.basis}" if is_mixed else rates.source for rates in flag_all.views]
+    lines = [("", "", sources), ("rule", title, ["FPR   recall"] * len(sources))]
+    for number, text, rule in rows:
+        lines.append((str(number), text, [f"{r.fpr:.1%} {r.tpr:8.1%}" for r in rule.views]))
+    width = max(6, *(len(text) for _, text, _ in lines))
+    return "\n".join(
+        f"{number:>4} {text:>{width}}" + "".join(f"{cell:>24}" for cell in cells)
+        for number, text, cells in lines
+    )
 
 
 def as_html(rules: Sequence[Rule], flag_all: Rule) -> str:
@@ -38,7 +51,3 @@ def as_html(rules: Sequence[Rule], flag_all: Rule) -> str:
         f"<table><caption>The hull; rates: {flag_all.rates.basis}</caption>"
         f"<tr><th>FPR</th><th>Recall</th><th>Tests</th><th>Rule</th></tr>{rows}</table>"
     )
-
-
-def _line(number: object, tests: object, cells: Sequence[str]) -> str:
-    return f"{number:>4} {tests:>6}" + "".join(f"{cell:>24}" for cell in cells)

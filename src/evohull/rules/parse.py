@@ -9,15 +9,15 @@ from lark import Lark, Token, Transformer, UnexpectedInput, v_args
 
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
-from evohull.limits import MAX_RULE_CHARACTERS, MAX_RULE_DEPTH
+from evohull.limits import MAX_POINTS, MAX_RULE_CHARACTERS, MAX_RULE_DEPTH
 from evohull.rules import conditions
 from evohull.rules.clauses import Clause, schema_of
-from evohull.rules.conditions import Among, Compare, Condition, Lottery, Missing
+from evohull.rules.conditions import Among, Compare, Condition, Lottery, Missing, Term
 from evohull.rules.text import BARE_NAME
 from evohull.table.kinds import Value, kind_of
 from evohull.table.schema import Schema
 
-_GRAMMAR = rf"""
+GRAMMAR = rf"""
 rule: "IF"i either "THEN"i label "ELSE"i label clause*
     | either clause*                                     -> unlabelled
 clause: WITH STRING ("," STRING)* AS "MISSING"i          -> markers
@@ -31,6 +31,7 @@ setting: NAME [STRING | NUMBER]
     | "(" either ")"
     | "(" "IF"i either "THEN"i either "ELSE"i either ")" -> branch
     | "AT"i "LEAST"i NUMBER "OF"i "(" either ("," either)* ")" -> checklist
+    | "AT"i "LEAST"i NUMBER _POINTS_OF "(" term ("," term)* ")" -> points_checklist
     | "ALWAYS"i                                          -> true
     | "NEVER"i                                           -> false
     | name "IS"i [NOT] ("MISSING"i | "NULL"i)            -> missing
@@ -38,6 +39,7 @@ setting: NAME [STRING | NUMBER]
     | name "BETWEEN"i value "AND"i value                 -> between
     | test
     | test _OR_MISSING                                   -> or_missing
+term: either ":" NUMBER
 test: name OPERATOR value                                -> comparison
     | name [NOT] "IN"i "(" value ("," value)* ")"        -> membership
 ?value: NUMBER -> number | DATE STRING -> day | TIME -> clock | word
@@ -56,6 +58,7 @@ STRING: /'[^']*(''[^']*)*'/
 QUOTED_NAME: /"[^"]*(""[^"]*)*"/
 NAME: /{BARE_NAME}/
 _OR_MISSING.1: /\(\s*or\s+missing\s*\)/i
+_POINTS_OF.1: /points?\s+of\b/i
 %ignore /\s+/
 """
 _STACK_PER_LEVEL = 9
@@ -87,6 +90,12 @@ def parse_rule(text: str) -> Parsed:
     return Parsed(condition, labels, schema_of(clauses, columns) if clauses else Schema())
 
 
+def whole_points(digits: str) -> int:
+    if not (float(digits).is_integer() and abs(float(digits)) <= MAX_POINTS):
+        raise EvohullError(f"Points must be whole numbers, up to {MAX_POINTS:,}, not {digits}.")
+    return int(float(digits))
+
+
 def _syntax_message(error: UnexpectedInput, text: str) -> str:
     if getattr(getattr(error, "token", None), "type", None) == "$END":
         return f"The rule ends too early, after {text[-30:]!r}."
@@ -100,11 +109,11 @@ def _syntax_message(error: UnexpectedInput, text: str) -> str:
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, start="rule", parser="lalr", lexer="basic", transformer=_Builder())
+    return Lark(GRAMMAR, start="rule", parser="lalr", lexer="basic", transformer=Builder())
 
 
 @v_args(inline=True)
-class _Builder(Transformer[Token, Any]):
+class Builder(Transformer[Token, Any]):
     """One method for each production of the grammar."""
 
     either = staticmethod(conditions.any_of)
@@ -143,6 +152,15 @@ class _Builder(Transformer[Token, Any]):
         if float(k) not in range(1, len(parts) + 1):
             raise EvohullError(f"AT LEAST needs a whole number from 1 to {len(parts)}, not {k}.")
         return conditions.at_least(int(float(k)), parts)
+
+    def points_checklist(self, k: str, *terms: Term) -> Condition:
+        condition = conditions.points_of_at_least(whole_points(k), terms)
+        if isinstance(condition, bool):
+            raise EvohullError(f"These terms {'always' if condition else 'never'} give {k} points.")
+        return condition
+
+    def term(self, part: Condition, points: str) -> Term:
+        return part, whole_points(points)
 
     def missing(self, name: str, negation: Token | None) -> Missing:
         return Missing(name, negation is not None)

@@ -392,7 +392,7 @@ class Rule:
 
     def __str__(self) -> str:
         condition = text.lines(self.condition, "   ")
-        outcome = f"THEN {_label(self.positive)} ELSE {_label(self.negative)}"
+        outcome = f"THEN {label_text(self.positive)} ELSE {label_text(self.negative)}"
         gap = " " if len(condition) < _ONE_LINE else "\n"
         return "\n".join([f"IF {condition}{gap}{outcome}", *clause_lines(self.inputs)])
 
@@ -424,6 +424,6 @@ def flagging(given: Rule | str, positive: Label, negative: Label) -> Rule:
     return Rule(condition, positive, negative, schema=rule.schema)
 
 
-def _label(label: Label) -> str:
+def label_text(label: Label) -> str:
     # A float keeps its point, so that it reads back as a float.
     return repr(label) if isinstance(label, float) else text.literal(label)

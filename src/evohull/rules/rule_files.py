@@ -41,12 +41,8 @@ def read_rules(path: str | PathLike[str]) -> list[Rule]:
     >>> [rule.n_tests for rule in read_rules("rules.txt")]
     [1, 2]
     """
-    try:
-        lines = Path(path).read_text(encoding="utf-8-sig").splitlines()
-    except UnicodeError:
-        raise EvohullError(f"{path} is not UTF-8 text.") from None
     texts: list[list[str]] = []
-    for line in lines:
+    for line in read_text(path).splitlines():
         if texts and (_continues(line) or _is_unfinished("\n".join(texts[-1]))):
             texts[-1].append(line)
         elif line.strip() and not line.lstrip().startswith(("#", "--")):
@@ -85,6 +81,13 @@ def any_of_rules(rules: Sequence[Rule | str], positive: Label, negative: Label) 
     flagged = [flagging(rule, positive, negative) for rule in rules]
     schema = Schema(field for rule in flagged for field in rule.schema.values())
     return Rule(any_of(*(rule.condition for rule in flagged)), positive, negative, schema=schema)
+
+
+def read_text(path: str | PathLike[str]) -> str:
+    try:
+        return Path(path).read_text(encoding="utf-8-sig")
+    except UnicodeError:
+        raise EvohullError(f"{path} is not UTF-8 text.") from None
 
 
 def _continues(line: str) -> bool:

@@ -1,7 +1,8 @@
 """A probability made of the verdicts of some conditions."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -16,6 +17,14 @@ from evohull.table.table import Table
 
 # Added to each stretch of the hull, as a share of each class. A count would depend on the weights.
 _SMOOTHING = 0.005
+
+
+class Scoring(Protocol):
+    @property
+    def conditions(self) -> Iterable[Condition]: ...
+
+    def probability(self, table: Table) -> Floats:
+        """That each cleaned row is positive."""
 
 
 @dataclass(frozen=True)
@@ -35,8 +44,11 @@ class Score:
         steps = zip(corners, (-np.diff(log_odds)).tolist(), strict=True)
         return cls(float(log_odds[-1]), tuple((rule.condition, step) for rule, step in steps))
 
+    @property
+    def conditions(self) -> list[Condition]:
+        return [condition for condition, _ in self.points]
+
     def probability(self, table: Table) -> Floats:
-        """Of each cleaned row."""
         log_odds = np.full(table.n_rows, self.intercept)
         for rows, block in table.blocks():
             evaluator = Evaluator(block)

@@ -16,11 +16,14 @@ from evohull.rules.conditions import (
     If,
     Lottery,
     Missing,
+    Points,
     Test,
     all_of,
     any_of,
     at_least,
     if_else,
+    parts_of,
+    points_of_at_least,
     tests_in,
     values_in,
 )
@@ -66,6 +69,9 @@ class _Simplifier:
                 if condition.is_and or condition.is_or:
                     return self._reduce_chain(condition, possible)
                 return at_least(k, (self.reduce(part, possible) for part in parts))
+            case Points(k, parts, points):
+                reduced = (self.reduce(part, possible) for part in parts)
+                return points_of_at_least(k, zip(reduced, points, strict=True))
             case Compare() | Among() | Missing():
                 remaining = possible.get(condition.column, _ANYTHING)
                 passing = self._cases(condition) & remaining
@@ -76,7 +82,7 @@ class _Simplifier:
     def _reduce_chain(self, chain: AtLeast, possible: Possible) -> Condition:
         """A part of an AND matters only where the others hold; of an OR, where they fail."""
         parts = _merge_sets(list(dict.fromkeys(chain.parts)), chain.is_and)
-        tests = [place for place, part in enumerate(parts) if not isinstance(part, AtLeast | If)]
+        tests = [place for place, part in enumerate(parts) if not parts_of(part)]
         others = [place for place in range(len(parts)) if place not in tests]
         # Tests are weighed against those on both sides. Then each other part is visited once.
         for places in (tests[::-1], tests + others):

@@ -5,7 +5,18 @@ import re
 from datetime import date, time
 from typing import assert_never
 
-from evohull.rules.conditions import Among, AtLeast, Compare, Condition, If, Lottery, Missing, Test
+from evohull.rules.conditions import (
+    Among,
+    AtLeast,
+    Compare,
+    Condition,
+    If,
+    Lottery,
+    Missing,
+    Points,
+    Term,
+    Test,
+)
 from evohull.table.kinds import Value
 
 KEYWORDS = frozenset(
@@ -50,12 +61,20 @@ def one_line(condition: Condition) -> str:
             if joiner := _joiner(condition):
                 return f" {joiner} ".join(map(_operand, parts))
             return f"AT LEAST {k} OF ({', '.join(map(one_line, parts))})"
+        case Points(k, parts, points):
+            return (
+                f"AT LEAST {k} POINTS OF ({', '.join(map(term, zip(parts, points, strict=True)))})"
+            )
         case If():
             return "(IF {} THEN {} ELSE {})".format(*map(one_line, condition.parts))
         case Compare() | Among() | Missing() | Lottery():
             return _test(condition)
         case _:
             assert_never(condition)
+
+
+def term(given: Term) -> str:
+    return f"{one_line(given[0])}: {given[1]:+}"
 
 
 def lines(condition: Condition, indent: str = "") -> str:
@@ -70,6 +89,10 @@ def lines(condition: Condition, indent: str = "") -> str:
                 return f"\n{indent}{joiner} ".join(_operand_lines(part, indent) for part in parts)
             items = ",\n".join(inner + lines(part, inner) for part in parts)
             return f"AT LEAST {k} OF (\n{items}\n{indent})"
+        case Points(k, parts, points):
+            terms = zip(parts, points, strict=True)
+            items = ",\n".join(f"{inner}{lines(part, inner)}: {each:+}" for part, each in terms)
+            return f"AT LEAST {k} POINTS OF (\n{items}\n{indent})"
         case If():
             texts = (lines(part, inner + _STEP) for part in condition.parts)
             rows = map(f"{inner}{{}} {{}}\n".format, ("IF", "THEN", "ELSE"), texts)

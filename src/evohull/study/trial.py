@@ -19,6 +19,8 @@ from evohull.errors import EvohullError
 from evohull.estimators.chmogp import CHMOGPClassifier
 from evohull.estimators.hull import HullClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
+from evohull.estimators.scorecard import ScorecardClassifier
+from evohull.estimators.search_classifier import SearchClassifier
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.hull import curve_area, hull, hull_area
 from evohull.roc.rates import points_of
@@ -70,14 +72,14 @@ def run_trial(trial: Trial) -> tuple[str, Results | str]:
 
 
 def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Results:
-    for kind in (CHMOGPClassifier, HullClassifier, MOGAECClassifier):
+    for kind in (CHMOGPClassifier, HullClassifier, MOGAECClassifier, ScorecardClassifier):
         if isinstance(estimator, kind):
             _warm_up(kind)
     if isinstance(estimator, CHMOGPClassifier):
         return _evolved(estimator, train, test)
     if isinstance(estimator, MOGAECClassifier):
         return _ensemble(estimator, train, test)
-    if isinstance(estimator, HullClassifier):
+    if isinstance(estimator, SearchClassifier):
         return {FINAL: _menu(estimator, train, test)}
     if train.classes.max() > 1:
         return {FINAL: _many_classes(estimator, train, test)}
@@ -130,7 +132,7 @@ def _evolved(model: CHMOGPClassifier, train: Dataset, test: Dataset) -> Results:
     return results
 
 
-def _menu(model: HullClassifier, train: Dataset, test: Dataset) -> Measures:
+def _menu(model: SearchClassifier, train: Dataset, test: Dataset) -> Measures:
     _, seconds = _timed(model.fit, train.table, train.classes)
     rules = model.record_held_out(test.table, test.classes).menu_.rules
     believed, actual = (points_of(rule.views[view] for rule in rules) for view in (0, 1))

@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 from scipy.special import expit
 
-from evohull.arrays import AnyArray, Flags, Floats, Ints
+from evohull.arrays import AnyArray, Floats, Ints
 from evohull.fitting.logistic import fit_non_negative
 from evohull.fitting.teacher.ensemble import TeacherEnsemble
 from evohull.fitting.teacher.synthetic import Synthetic, synthesise
@@ -24,7 +24,8 @@ from evohull.runtime.workers import Workers
 from evohull.table.encoding import Encoder
 
 _MOST_VALIDATED = 4000  # rows of a fold; enough to weigh seven members
-_PULL_TO_EQUAL = 3.0  # on the members' weights, as a few hundred rows cannot rank them reliably
+
+_PULL_TO_EQUAL = 10.0  # on the members' weights, as a few hundred rows cannot rank them reliably
 _SHRINKAGE = 0.05  # on the weights' sum, which keeps it finite where the classes separate
 
 
@@ -48,16 +49,16 @@ class Teacher(Protocol):
 
 @dataclass(frozen=True)
 class BuiltInTeacher:
-    """The ensemble, with the fold's best direct rule as a last member.
+    """The ensemble, with the fold's own rule or card, learnt from the rows, as a last member.
 
     The ensemble's smooth scores would blur a concept that is exactly a rule.
     """
 
-    direct_rule: Callable[[int, AnyArray], Flags]  # from a fold's number and donors
+    direct_model: Callable[[int, AnyArray], Floats]  # from a fold's number and donors
     is_fitted = False
 
     def scores(self, fold: FoldRows) -> Floats:
-        return np.column_stack([fold.member_scores(), self.direct_rule(fold.number, fold.donors)])
+        return np.column_stack([fold.member_scores(), self.direct_model(fold.number, fold.donors)])
 
 
 class Taught(NamedTuple):
@@ -115,7 +116,7 @@ def _stacked(scored: list[_Scored], sample: Sample) -> Callable[[Floats], Floats
     weights = sample.weights[rows] * np.concatenate([fold.validation_factors for fold in scored])
     truth = sample.is_positive[rows]
     centre, spread = scores.mean(axis=0), scores.std(axis=0) + 1e-9
-    # The ensemble's members are drawn toward equal weights, and the direct rule, last, toward 0.
+    # The ensemble's members are drawn toward equal weights, and the direct model, last, toward 0.
     n_members = scores.shape[1] - 1
     penalty = _PULL_TO_EQUAL * np.eye(n_members + 1) if n_members else np.zeros((1, 1))
     penalty[:n_members, :n_members] -= _PULL_TO_EQUAL / max(n_members, 1)

@@ -4,7 +4,7 @@ import ast
 import inspect
 import keyword
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from datetime import date, datetime, time
 from functools import cache
 from textwrap import indent
@@ -12,31 +12,54 @@ from typing import assert_never
 
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
-from evohull.rules.conditions import Among, AtLeast, Compare, Condition, If, Lottery, Missing, Test
+from evohull.rules.conditions import (
+    Among,
+    AtLeast,
+    Compare,
+    Condition,
+    If,
+    Lottery,
+    Missing,
+    Points,
+    Term,
+    Test,
+)
 from evohull.rules.inputs import Inputs
 from evohull.table import cells
 from evohull.table.formats import Reader
 
 _STEP = "    "
-_DOCSTRING = '"""The label for one row, a mapping from column names to values or to their text."""'
 
 
 def to_python(
     condition: Condition, inputs: Inputs, positive: Label, negative: Label, name: str
 ) -> str:
-    if not name.isidentifier() or keyword.iskeyword(name) or name in _definitions():
-        raise EvohullError(f"{name!r} cannot be the name of the Python function.")
-    variables = {column: f"x{place}" for place, column in enumerate(inputs.fields, 1)}
-    readings = [
-        f"{variables[column]} = {_call(Reader.of(field.kind, field.format), column)}"
-        for column, field in inputs.fields.items()
-    ]
-    body = [
-        _DOCSTRING,
-        *readings,
-        f"is_positive = {_expression(condition, variables)}",
+    statements = [
+        f"is_positive = {_expression(condition, _variables(inputs))}",
         f"return {positive!r} if is_positive else {negative!r}",
     ]
+    return _module(name, "label", inputs, statements)
+
+
+def points_to_python(terms: Iterable[Term], inputs: Inputs, name: str, formula: str) -> str:
+    """The function returns `formula`, which is in terms of `points`."""
+    total = _block(_total(terms, _variables(inputs)))
+    return _module(name, "result", inputs, [f"points = {total}", f"return {formula}"])
+
+
+def _variables(inputs: Inputs) -> dict[str, str]:
+    return {column: f"x{place}" for place, column in enumerate(inputs.fields, 1)}
+
+
+def _module(name: str, noun: str, inputs: Inputs, statements: list[str]) -> str:
+    if not name.isidentifier() or keyword.iskeyword(name) or name in _definitions():
+        raise EvohullError(f"{name!r} cannot be the name of the Python function.")
+    readings = [
+        f"{variable} = {_call(Reader.of(field.kind, field.format), field.name)}"
+        for variable, field in zip(_variables(inputs).values(), inputs.fields.values(), strict=True)
+    ]
+    docstring = f"The {noun} for one row, a mapping from column names to values or to their text."
+    body = [f'"""{docstring}"""', *readings, *statements]
     function = f"def {name}(row):\n" + indent("\n".join(body), _STEP)
     imports, helpers = _needed_by(function)
     return "\n\n\n".join(filter(None, ["\n".join(imports), function, *helpers])) + "\n"
@@ -56,6 +79,8 @@ def _expression(condition: Condition, variables: Mapping[str, str]) -> str:
             if condition.is_and or condition.is_or:
                 return _block(("\nand " if condition.is_and else "\nor ").join(written))
             return _block("\n+ ".join(written) + f"\n>= {k}")
+        case Points(k, parts, points):
+            return _block(_total(zip(parts, points, strict=True), variables) + f"\n>= {k}")
         case If():
             question, then, otherwise = (_expression(part, variables) for part in condition.parts)
             return _block(f"{then}\nif {question}\nelse {otherwise}")
@@ -63,6 +88,10 @@ def _expression(condition: Condition, variables: Mapping[str, str]) -> str:
             return f"({_test(condition, variables[condition.column])})"
         case _:
             assert_never(condition)
+
+
+def _total(terms: Iterable[Term], variables: Mapping[str, str]) -> str:
+    return "\n+ ".join(f"{n} * {_expression(part, variables)}" for part, n in terms) or "0"
 
 
 def _block(lines: str) -> str:

@@ -5,7 +5,7 @@ at the top is enough.
 """
 
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import assert_never
 
 from evohull.rules.conditions import (
@@ -16,6 +16,8 @@ from evohull.rules.conditions import (
     If,
     Lottery,
     Missing,
+    Points,
+    Term,
     Test,
     parts_of,
     values_in,
@@ -34,15 +36,17 @@ def to_sql(
     condition: Condition, inputs: Inputs, dialect: str, values: Mapping[str, str] | None = None
 ) -> str:
     """`values` gives SQL for columns that are cleaned already."""
-    written = _Writer(inputs, dialect_named(dialect), values or {}).write(condition, _STEP)
+    written = SqlWriter(inputs, dialect_named(dialect), values).write(condition, _STEP)
     return (
         written if isinstance(condition, bool) else f"COALESCE(\n{_STEP}{written},\n{_STEP}FALSE\n)"
     )
 
 
-class _Writer:
-    def __init__(self, inputs: Inputs, dialect: Dialect, values: Mapping[str, str]) -> None:
-        self._fields, self._dialect, self._values = inputs.fields, dialect, values
+class SqlWriter:
+    def __init__(
+        self, inputs: Inputs, dialect: Dialect, values: Mapping[str, str] | None = None
+    ) -> None:
+        self._fields, self._dialect, self._values = inputs.fields, dialect, values or {}
         self._columns = {
             name: ColumnSql(dialect.identifier(name), field, inputs.named[name], dialect)
             for name, field in inputs.fields.items()
@@ -53,11 +57,12 @@ class _Writer:
             case bool():
                 return str(condition).upper()
             case AtLeast(k, parts):
-                written = [self._bracketed(part, indent) for part in parts]
                 if condition.is_and or condition.is_or:
+                    written = (self._bracketed(part, indent) for part in parts)
                     return f"\n{indent}{'AND' if condition.is_and else 'OR'} ".join(written)
-                votes = (f"CASE WHEN {part} THEN 1 ELSE 0 END" for part in written)
-                return f"\n{indent}+ ".join(votes) + f"\n{indent}>= {k}"
+                return f"{self.total(((part, 1) for part in parts), indent)}\n{indent}>= {k}"
+            case Points(k, parts, points):
+                return f"{self.total(zip(parts, points, strict=True), indent)}\n{indent}>= {k}"
             case If():
                 question, then, otherwise = (self._bracketed(p, indent) for p in condition.parts)
                 return f"CASE WHEN {question}\n{indent}THEN {then}\n{indent}ELSE {otherwise} END"
@@ -65,6 +70,13 @@ class _Writer:
                 return self._test(condition)
             case _:
                 assert_never(condition)
+
+    def total(self, terms: Iterable[Term], indent: str) -> str:
+        """The sum of the points of the terms that hold."""
+        cases = (
+            f"CASE WHEN {self._bracketed(part, indent)} THEN {n} ELSE 0 END" for part, n in terms
+        )
+        return f"\n{indent}+ ".join(cases) or "0"
 
     def _bracketed(self, part: Condition, indent: str) -> str:
         if not parts_of(part):

@@ -1,5 +1,6 @@
 """Columns as small whole numbers. The search sees only these; rules keep the real thresholds."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -9,7 +10,7 @@ from evohull.arrays import Floats, totals
 from evohull.labelled.sample import Sample
 from evohull.search.core.thresholds import clear_of_float32, cuts_before_infinity, cuts_between
 from evohull.table.column import Column
-from evohull.table.kinds import FEW_VALUES, Kind
+from evohull.table.kinds import FEW_VALUES, Kind, Value
 
 MISSING_BIN = 0
 MAX_BINS = 254
@@ -29,6 +30,7 @@ class Bins:
     values: Floats  # that can be tested for equality; of an unordered column, by rising risk
     count: int  # of bins, missing aside; an unordered column's rare values share the last
     has_missing: bool
+    order: tuple[Value, ...] = ()  # of categories that the user has ranked; `values` follow it
 
     def codes_of(self, column: Column) -> Codes:
         """For new rows. A value that was rare or unseen goes to the bin after the named ones."""
@@ -41,8 +43,10 @@ class Bins:
         return np.where(np.isnan(column.cells), MISSING_BIN, codes).astype(np.uint8)
 
 
-def bin_sample(sample: Sample, n_bins: int) -> tuple[list[Bins], Codes]:
-    """Each column's bins, and a row of bin codes for each column."""
+def bin_sample(
+    sample: Sample, n_bins: int, orders: Mapping[str, tuple[Value, ...]] | None = None
+) -> tuple[list[Bins], Codes]:
+    """Each column's bins, and a row of bin codes for each. `orders` ranks some categories."""
     shares = sample.class_shares
     by_class = shares * ~sample.is_positive, shares * sample.is_positive
     codes = np.empty((len(sample.table.names), sample.table.n_rows), dtype=np.uint8)
@@ -52,6 +56,8 @@ def bin_sample(sample: Sample, n_bins: int) -> tuple[list[Bins], Codes]:
         negatives, positives = (totals(inverse, share) for share in by_class)
         if column.kind.is_ordered:
             made, value_codes = _bin_ordered(column, values, negatives, positives, n_bins)
+        elif orders and column.name in orders:
+            made, value_codes = _bin_ranked(column, values, orders[column.name])
         else:
             evidence = totals(inverse, sample.counts)
             made, value_codes = _bin_unordered(column, values, negatives, positives, evidence)
@@ -118,6 +124,14 @@ def _bin_unordered(
     codes[kept] = np.arange(1, len(kept) + 1)
     count = len(kept) + (len(kept) < n_present)
     return Bins(_bare(column), np.empty(0), values[kept], count, has_missing), codes
+
+
+def _bin_ranked(column: Column, values: Floats, order: tuple[Value, ...]) -> tuple[Bins, Codes]:
+    ranked = np.array([cell for cell in map(column.cell_of, order) if cell in values], dtype=float)
+    codes = np.zeros(len(values), dtype=np.uint8)
+    codes[np.searchsorted(values, ranked)] = np.arange(1, len(ranked) + 1)
+    has_missing = bool(np.isnan(values[-1]))
+    return Bins(_bare(column), np.empty(0), ranked, len(ranked), has_missing, order), codes
 
 
 def _bare(column: Column) -> Column:

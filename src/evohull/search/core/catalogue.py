@@ -7,12 +7,14 @@ values, and 2i + 1 is its opposite. The first pair is NEVER and ALWAYS.
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date, time
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Flags, Ints
-from evohull.rules.conditions import Among, Compare, Condition, Missing, Test, opposite
+from evohull.arrays import Flags, Floats, Ints
+from evohull.rules.conditions import Among, Compare, Condition, Missing, Test, count_tests, opposite
+from evohull.runtime.compiling import inline
 from evohull.search.core.binning import MISSING_BIN, Bins
 from evohull.table.kinds import Kind
 
@@ -31,7 +33,7 @@ class Tests(NamedTuple):
 
 class Catalogue:
     def __init__(self, bins: list[Bins], max_set_size: int = 1) -> None:
-        self.bins = bins
+        self.bins, self.most_bins = bins, max(column.count for column in bins)
         blocks, starts = [np.zeros((1, 7), dtype=np.int64)], [1]
         for column, column_bins in enumerate(bins):
             first = starts[-1]
@@ -49,6 +51,16 @@ class Catalogue:
 
     def __len__(self) -> int:
         return 2 * len(self.tests.pairs)
+
+    @cached_property
+    def sizes(self) -> Ints:
+        """By test, how many it counts as. Only a long run of ranked categories is more than 1."""
+        sizes = np.ones(len(self), dtype=np.int64)
+        sizes[[NEVER, ALWAYS]] = 0
+        for column in np.flatnonzero([bool(bins.order) for bins in self.bins]).tolist():
+            for test in range(*(2 * self.tests.starts[column : column + 2])):
+                sizes[test] = count_tests(self.condition(test))
+        return sizes
 
     def condition(self, number: int) -> Condition:
         """Test `number`. On a column that had no missing values, a missing value fails it."""
@@ -68,10 +80,19 @@ class Catalogue:
         is_threshold = pairs[:, IS_THRESHOLD] == 1
         return np.stack([is_free | is_threshold & (direction == way) for way in (1, -1)], 1).ravel()
 
+    def inner_values(self) -> Flags:
+        """Tests that a number equals, or differs from, one value between its ends."""
+        pairs = self.tests.pairs
+        is_ordered = np.array([bins.column.kind.is_ordered for bins in self.bins])
+        is_one_value = (pairs[:, IS_THRESHOLD] == 0) & (pairs[:, LOW] < pairs[:, HIGH])
+        return np.repeat(is_ordered[pairs[:, COLUMN]] & is_one_value, 2)
+
     def ordered_by_labels(self) -> Flags:
         """Sets from a column of many levels: a run of those gives away all the rows' labels."""
         pairs = self.tests.pairs
-        is_many = np.array([len(bins.values) > _FEW_LEVELS for bins in self.bins])
+        is_many = np.array(
+            [len(bins.values) > _FEW_LEVELS and not bins.order for bins in self.bins]
+        )
         return np.repeat(is_many[pairs[:, COLUMN]] & (pairs[:, HIGH] - pairs[:, LOW] > 1), 2)
 
     def bins_passing(self, column: int) -> Flags:
@@ -83,10 +104,24 @@ class Catalogue:
         return np.stack([passing, ~passing], axis=1).reshape(-1, len(codes))
 
 
+@inline
+def sum_passing(up_to: Floats, tests: Tests, pair: int, which: int) -> float:
+    """One of a histogram's sums, over the bins that pass the pair's first test.
+
+    `up_to` holds the cumulative sums by bin.
+    """
+    low, high = np.uint64(tests.pairs[pair, LOW] - 1), np.uint64(tests.pairs[pair, HIGH] - 1)
+    missing = up_to[MISSING_BIN, which] if tests.pairs[pair, WITH_MISSING] else 0.0
+    total: float = up_to[high, which] - up_to[low, which] + missing
+    return total
+
+
 def _families(bins: Bins, max_set_size: int) -> Iterator[tuple[Ints, Ints | int, bool, bool]]:
     for with_missing in (False, True)[: 1 + bins.has_missing]:
-        if len(bins.cuts):
+        if len(bins.cuts) or bins.order:
             yield np.arange(2, bins.count + 1), bins.count + 1, with_missing, True
+        if bins.order:
+            continue
         if bins.column.kind.is_ordered:
             inner = np.arange(2, len(bins.values))  # the two ends are thresholds already
             yield inner, inner + 1, with_missing, False
@@ -102,6 +137,11 @@ def _test_of(bins: Bins, pair: list[int]) -> Test:
     column, low, high, with_missing = bins.column, pair[LOW], pair[HIGH], bool(pair[WITH_MISSING])
     if low == high:
         return Missing(column.name)
+    if bins.order:  # with the levels that training lacked, each on its proper side
+        place = bins.order.index(column.value_of(bins.values[low - 1]))
+        is_lower = place < len(bins.order) - place
+        named = bins.order[:place] if is_lower else bins.order[place:]
+        return Among(column.name, tuple(sorted(named)), is_lower, with_missing)
     if pair[IS_THRESHOLD]:
         threshold = column.value_of(bins.cuts[low - 2])
         assert isinstance(threshold, float | date | time)

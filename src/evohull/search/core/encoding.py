@@ -13,7 +13,9 @@ from evohull.rules.conditions import (
     If,
     Lottery,
     Missing,
+    Points,
     Test,
+    at_least,
     parts_of,
 )
 from evohull.rules.evaluate import Evaluator
@@ -42,6 +44,10 @@ def encode(condition: Condition, catalogue: Catalogue, table: Table, codes: Code
                 head = trees.make(TEST, 0, int(part))
             case AtLeast(k, parts):
                 head = trees.make(VOTE, len(parts), k)
+            case Points():  # a tree's votes are equal, so it needs the same share of them
+                part = part.without_negatives()
+                k = -(-part.k * len(part.parts) // sum(part.points))
+                return nodes(at_least(k, part.parts))
             case If():
                 head = trees.make(IF, 3, 0)
             case Compare() | Among() | Missing() | Lottery():

@@ -41,9 +41,28 @@ class PackedRows:
         """For each tree, which rows it flags."""
         words = self._measure(forest, len(forest))[1].astype("<u8", copy=False)
         bits = np.unpackbits(words.view(np.uint8), axis=1, bitorder="little").view(bool)
-        bit_of_row = np.zeros(len(self.chances) + 1, dtype=np.int64)
-        bit_of_row[self.layout.rows] = np.arange(len(self.layout.rows))
-        return bits.take(bit_of_row[:PADDING], axis=1)
+        return bits.take(self.bit_of_row, axis=1)
+
+    @cached_property
+    def bit_of_row(self) -> Ints:
+        places = np.zeros(len(self.chances) + 1, dtype=np.int64)
+        places[self.layout.rows] = np.arange(len(self.layout.rows))
+        return places[:PADDING]
+
+    @property
+    def class_weights(self) -> Floats:
+        """Of all the negatives, and of all the positives."""
+        weights: Floats = np.stack([1 - self.chances, self.chances]) @ self.weights
+        return weights
+
+    @cached_property
+    def row_shares(self) -> Floats:
+        """For each word, the share of all the weight that one of its rows has."""
+        prevalence = self.weights @ self.chances / self.weights.sum()
+        shares: Floats = (
+            np.array([1 - prevalence, prevalence]) / self.rows.totals @ self.rows.weights
+        )
+        return shares
 
     @cached_property
     def codes_by_bit(self) -> Codes:

@@ -15,11 +15,9 @@ from evohull.search.guided import edits
 
 def pruned(forest: Ints, packed: PackedRows, least_share: float) -> Ints:
     """The trees, without parts that decide no rows, or less than a share of their weight."""
-    rows, prevalence = packed.rows, packed.weights @ packed.chances / packed.weights.sum()
-    row_shares = np.array([1 - prevalence, prevalence]) / rows.totals @ rows.weights
     forest, least = forest.copy(), max(least_share * (1 - 1e-9), 1e-300)
     spare = np.zeros(forest.shape[1], dtype=np.int64)
-    _prune(forest, spare, row_shares, least, rows, Machine.on(rows))
+    _prune(forest, spare, packed.row_shares, least, packed.rows, Machine.on(packed.rows))
     return forest
 
 

@@ -8,9 +8,9 @@ from evohull.arrays import Flags, Floats, Ints, Words
 from evohull.runtime.compiling import helper, inline
 from evohull.runtime.random import below
 from evohull.search.core import trees
-from evohull.search.core.binning import MAX_BINS, MISSING_BIN, Codes
+from evohull.search.core.binning import MAX_BINS, Codes
 from evohull.search.core.bitrows import BitRows
-from evohull.search.core.catalogue import ALWAYS, HIGH, LOW, NEVER, WITH_MISSING, Tests
+from evohull.search.core.catalogue import ALWAYS, NEVER, Tests, sum_passing
 from evohull.search.core.machine import Machine
 from evohull.search.core.scoring import weigh_tree
 from evohull.search.core.vectors import count_ones, lowest_one
@@ -55,7 +55,8 @@ def fill_best(
             up_to[code, 0] += up_to[code - 1, 0]
             up_to[code, 1] += up_to[code - 1, 1]
         for pair in range(tests.starts[column], tests.starts[column + 1]):
-            more_fpr, more_tpr = _gain(up_to, tests, pair, 0), _gain(up_to, tests, pair, 1)
+            more_fpr = sum_passing(up_to, tests, pair, 0)
+            more_tpr = sum_passing(up_to, tests, pair, 1)
             for negated in range(2):
                 fpr = full[0] - more_fpr if negated else base[0] + more_fpr
                 tpr = full[1] - more_tpr if negated else base[1] + more_tpr
@@ -63,15 +64,6 @@ def fill_best(
                 if value < least and scanner.allowed[2 * pair + negated]:
                     best, least = 2 * pair + negated, value
     tree[at] = trees.with_argument(tree[at], best)
-
-
-@inline
-def _gain(up_to: Floats, tests: Tests, pair: int, rate: int) -> float:
-    """What the rows that pass the pair's first test add to one rate, from cumulative sums."""
-    low, high = np.uint64(tests.pairs[pair, LOW] - 1), np.uint64(tests.pairs[pair, HIGH] - 1)
-    missing = up_to[MISSING_BIN, rate] if tests.pairs[pair, WITH_MISSING] else 0.0
-    gain: float = up_to[high, rate] - up_to[low, rate] + missing
-    return gain
 
 
 @inline

@@ -1,0 +1,162 @@
+"""A card read from text. Its lines are bands, terms in the rule language, and WITH clauses."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from itertools import pairwise, takewhile
+from typing import Any, NamedTuple
+
+from lark import Lark, UnexpectedInput, v_args
+
+from evohull.cards.bands import MISSING, OTHER
+from evohull.cards.text import RISK_HEADING
+from evohull.errors import EvohullError
+from evohull.labelled.labels import Label
+from evohull.limits import MAX_RULE_CHARACTERS
+from evohull.rules.conditions import Compare, Missing, Term
+from evohull.rules.parse import GRAMMAR, Builder, parse_rule, whole_points
+from evohull.rules.text import one_line
+from evohull.table.kinds import Value, kind_of
+from evohull.table.schema import Schema
+
+_BANDS = """
+bands: name band ("|" band)+
+?band: OPERATOR value ":" NUMBER         -> end_band
+    | value NAME OPERATOR value ":" NUMBER -> middle_band
+    | value ("," value)* ":" NUMBER      -> listed_band
+    | "MISSING"i ":" NUMBER              -> missing_band
+    | NAME ":" NUMBER                    -> other_band
+"""
+_QUOTED = "'[^']*'" + '|"[^"]*"'
+# A line goes on inside quotes, and where the next one starts with a bar.
+_LINE = re.compile(rf"[ \t]*#[^\n]*|(?:{_QUOTED}|\n\s*\||[^\n])+")
+_HEADING = re.compile(rf"POINTS\s+FOR\s+((?:{_QUOTED}|\S)+?)\s+AGAINST\s+(.+)", re.I | re.S)
+_TERM = re.compile(r"(.+):\s*([-+]?[0-9.]+)", re.S)
+
+
+class ParsedCard(NamedTuple):
+    terms: tuple[Term, ...]
+    labels: tuple[Label, Label] | None
+    schema: Schema
+
+
+class _Range(NamedTuple):
+    low: Any  # None where it is open
+    high: Any
+    points: int
+
+
+class _Listed(NamedTuple):
+    values: tuple[Value, ...] | str  # or MISSING, or OTHER
+    points: int
+
+
+def parse_card(text: str) -> ParsedCard:
+    """The risk table is passed over, as it would not be true of an edited card."""
+    if len(text) > MAX_RULE_CHARACTERS:
+        raise EvohullError(f"The card is longer than {MAX_RULE_CHARACTERS:,} characters.")
+    lines = (line for line in map(str.strip, _LINE.findall(text)) if line[:1] not in ("", "#"))
+    terms: list[Term] = []
+    labels, clauses = None, []
+    for line in takewhile(lambda line: not line.startswith(RISK_HEADING), lines):
+        bare = re.sub(_QUOTED, "", line)
+        if heading := _HEADING.fullmatch(line):
+            labels = parse_rule("IF ALWAYS THEN {} ELSE {}".format(*heading.groups())).labels
+        elif "|" in bare:
+            terms += _parsed_bands(line)
+        elif term := _TERM.fullmatch(line):
+            terms.append((parse_rule(term[1]).condition, whole_points(term[2])))
+        elif bare.upper().startswith("WITH "):
+            clauses.append(line)
+        else:
+            raise _unreadable(line)
+    everything = " OR ".join(f"({one_line(part)})" for part, _ in terms) or "NEVER"
+    schema = parse_rule(" ".join([everything, *clauses])).schema
+    return ParsedCard(tuple(term for term in terms if term[1]), labels, schema)
+
+
+def _unreadable(line: str) -> EvohullError:
+    return EvohullError(
+        f"Cannot read the card's line {line[:60]!r}. Write bands, as in "
+        '"age < 30: +2 | >= 30: 0", '
+        'or a condition with its points, as in "age < 30 AND is_new = TRUE: +2". A card that was '
+        "scaled cannot be read back."
+    )
+
+
+def _parsed_bands(line: str) -> list[Term]:
+    try:
+        terms: Any = _parser().parse(line)
+    except UnexpectedInput:
+        raise _unreadable(line) from None
+    return list(terms)
+
+
+@cache
+def _parser() -> Lark:
+    return Lark(GRAMMAR + _BANDS, start="bands", parser="lalr", lexer="basic", transformer=_Bands())
+
+
+@v_args(inline=True)
+class _Bands(Builder):
+    def bands(self, name: str, *bands: _Range | _Listed) -> Iterator[Term]:
+        ranges = [band for band in bands if isinstance(band, _Range)]
+        listed = [band for band in bands if isinstance(band, _Listed)]
+        words = [band.values for band in listed if isinstance(band.values, str)]
+        values = [v for band in listed if isinstance(band.values, tuple) for v in band.values]
+        if len({*words}) + len({*values}) < len(words + values):
+            raise EvohullError(f"The card gives points twice to a value of {name!r}.")
+        if ranges and (values or OTHER in words):
+            raise EvohullError(f"The bands of {name!r} mix ranges with single values.")
+        if ranges:
+            yield from _steps(name, ranges)
+        for band in listed:
+            if band.values == MISSING:
+                yield Missing(name), band.points
+            elif isinstance(band.values, tuple):
+                yield self.membership(name, None, *band.values), band.points
+            else:
+                others = replace(self.membership(name, None, *values), negated=True)
+                yield (others if values else Missing(name, negated=True)), band.points
+
+    def end_band(self, operator: str, value: Value, points: str) -> _Range:
+        if operator not in ("<", ">="):
+            raise EvohullError(f"A band starts with < or >=, not {operator}.")
+        low, high = (None, value) if operator == "<" else (value, None)
+        return _Range(low, high, whole_points(points))
+
+    def middle_band(self, low: Value, word: str, operator: str, high: Value, points: str) -> _Range:
+        if (word.lower(), operator) != ("to", "<"):
+            raise EvohullError(f"Write a band as '6 to < 17', not with '{word} {operator}'.")
+        return _Range(low, high, whole_points(points))
+
+    def listed_band(self, *parts: Any) -> _Listed:
+        return _Listed(parts[:-1], whole_points(parts[-1]))
+
+    def missing_band(self, points: str) -> _Listed:
+        return _Listed(MISSING, whole_points(points))
+
+    def other_band(self, word: str, points: str) -> _Listed:
+        if word.lower() != OTHER:
+            raise EvohullError(f"Text goes in 'single quotes' on a card: {word}.")
+        return _Listed(OTHER, whole_points(points))
+
+
+def _steps(name: str, ranges: list[_Range]) -> Iterator[Term]:
+    """Terms that add up to the ranges' points, outward from the range with the fewest."""
+    cuts = [band.high for band in ranges[:-1]]
+    is_whole = [band.low for band in ranges] == [None, *cuts] and ranges[-1].high is None
+    is_whole = is_whole and None not in cuts and len(set(map(kind_of, cuts))) == 1
+    if not is_whole or isinstance(cuts[0], str | bool) or cuts != sorted(set(cuts)):
+        raise EvohullError(
+            f"The bands of {name!r} must rise from '< a' to '>= z', each starting where the one "
+            "before it ends."
+        )
+    fewest = min(ranges, key=lambda band: band.points)
+    for place, (below, above) in enumerate(pairwise(ranges)):
+        if place < ranges.index(fewest):
+            yield Compare(name, "<", below.high), below.points - above.points
+        else:
+            yield Compare(name, ">=", below.high), above.points - below.points
+    yield Missing(name, negated=True), fewest.points

@@ -1,0 +1,1 @@
+"""The search behind `ScorecardClassifier`: terms for a logistic regression, then whole points."""

@@ -1,0 +1,53 @@
+"""From terms and points to a card's conditions, where each column's best band has no points."""
+
+import numpy as np
+
+from evohull.arrays import Ints
+from evohull.rules.conditions import Term, all_of
+from evohull.search.cards.space import CardSpace
+from evohull.search.core.binning import MISSING_BIN
+from evohull.search.core.catalogue import ALWAYS
+
+
+class Bands:
+    """Which of a card's lone tests hold in each bin of their columns."""
+
+    def __init__(self, terms: Ints, space: CardSpace) -> None:
+        self._terms, self._space, catalogue = terms, space, space.catalogue
+        is_lone = (terms != ALWAYS).sum(axis=1) == 1
+        self._holding = {}  # by column, then by bin that training saw, then by term
+        for column in sorted(space.columns_of(terms[is_lone])):
+            places = np.flatnonzero(is_lone & (space.columns[terms[:, 0]] == column))
+            holding = np.zeros((catalogue.bins[column].count + 1, len(terms)), dtype=np.int64)
+            own = terms[places, 0] - 2 * catalogue.tests.starts[column]
+            holding[:, places] = catalogue.bins_passing(column)[own].T
+            has_missing = catalogue.bins[column].has_missing
+            self._holding[column] = np.r_[holding[MISSING_BIN + 1 :], holding[: int(has_missing)]]
+
+    def largest(self, points: Ints) -> int:
+        """The most points that the printed card would show anywhere."""
+        ranges = (np.ptp(holding @ points) for holding in self._holding.values())
+        return int(max([np.abs(points).max(), *ranges]))
+
+    def from_best(self, points: Ints) -> tuple[Ints, Ints]:
+        """The same card, less a constant, in the order printed and without idle terms.
+
+        A test that holds in its column's best band gives way to its opposite, with the other sign.
+        """
+        terms, points = self._terms.copy(), points.copy()
+        ranks = np.c_[np.ones(len(terms)), -np.abs(points), np.arange(len(terms))]
+        for column, holding in self._holding.items():
+            by_bin = holding @ points
+            flipped = holding[by_bin.argmin()] == 1
+            ranks[holding.any(axis=0)] = 0, -np.ptp(by_bin), column
+            terms[flipped, 0] ^= 1
+            points[flipped] *= -1
+        order = np.lexsort((terms[:, 0] >> 1, *ranks.T[::-1]))
+        order = np.r_[0, order[points[order] != 0]]
+        return terms[order], points[order]
+
+
+def decoded(terms: Ints, points: Ints, space: CardSpace) -> tuple[Term, ...]:
+    """Without the intercept."""
+    parts = (all_of(*map(space.catalogue.condition, term)) for term in terms[1:].tolist())
+    return tuple(zip(parts, points[1:].tolist(), strict=True))

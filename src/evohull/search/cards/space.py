@@ -1,0 +1,103 @@
+"""The cards that may be made: which terms are allowed, and what each costs beside its fit."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from evohull.arrays import Flags, Floats, Ints
+from evohull.search.cards.tuning import MOST_TESTS_IN_A_TERM
+from evohull.search.core.catalogue import ALWAYS, COLUMN, IS_THRESHOLD, Catalogue
+from evohull.search.core.packed_rows import PackedRows
+
+Term = tuple[int, ...]  # the numbers of its tests
+
+
+class Penalties(NamedTuple):
+    """In units of the loss."""
+
+    ridge: float
+    test: float
+    column: float
+    reversal: float  # for a column that raises the score in one term and lowers it in another
+
+
+@dataclass(frozen=True)
+class CardSpace:
+    """`counted` has the real rows, of which each term must decide `least_share`."""
+
+    catalogue: Catalogue
+    allowed: Flags  # by test: whether it may raise the score
+    max_columns: int
+    counted: PackedRows
+    least_share: float
+
+    @cached_property
+    def columns(self) -> Ints:
+        """By test. NEVER and ALWAYS have -1."""
+        return np.repeat(np.r_[-1, self.catalogue.tests.pairs[1:, COLUMN]], 2)
+
+    @cached_property
+    def directions(self) -> Ints:
+        """By test: 1 if high values pass, -1 if low ones do, and 0 if there is no order."""
+        return np.outer(self.catalogue.tests.pairs[:, IS_THRESHOLD], [1, -1]).ravel()
+
+    @cached_property
+    def is_usable(self) -> Flags:
+        """By pair of tests."""
+        return self.allowed[::2] | self.allowed[1::2]
+
+    def sizes(self, terms: Ints) -> Ints:
+        """How many tests each term counts as."""
+        sizes: Ints = self.catalogue.sizes[terms].sum(axis=-1)
+        return sizes
+
+    def columns_of(self, terms: Ints) -> set[int]:
+        return set(self.columns[terms].ravel().tolist()) - {-1}
+
+    def allows(self, terms: Ints, coefficients: Floats) -> Flags:
+        """A term that lowers the score raises it where its tests fail."""
+        raising = terms ^ (coefficients < 0)[:, None]
+        allows: Flags = (self.allowed[raising] | (terms == ALWAYS)).all(axis=1)
+        return allows
+
+    def slopes(self, terms: Ints, coefficients: Floats) -> Ints:
+        """By term and test: its column's number plus 1, negative if it lowers the score, or 0."""
+        signs = np.where(coefficients < 0, -1, 1)[:, None]
+        slopes: Ints = (self.columns[terms] + 1) * self.directions[terms] * signs
+        return slopes
+
+    def penalty(self, terms: Ints, coefficients: Floats, penalties: Penalties) -> float:
+        slopes = set(self.slopes(terms, coefficients).ravel().tolist())
+        return (
+            penalties.test * float(self.sizes(terms).sum())
+            + penalties.column * len(self.columns_of(terms))
+            + penalties.reversal * sum(-slope in slopes for slope in slopes if slope > 0)
+        )
+
+    def is_supported(self, term: Ints, others: Ints) -> bool:
+        """Whether enough rows tell it from each of `others`, and from each one's opposite."""
+        rows = self.counted.rows
+        tests = rows.bits[rows.first_test :].reshape(-1, rows.n_words)
+        related = (self.columns[others] == self.columns[term]).all(axis=1)
+        related[0] = True  # the intercept
+        members = np.bitwise_and.reduce(tests[np.r_[term[None], others[related]]], axis=1)
+        apart = np.bitwise_count(members[1:] ^ members[0]) @ self.counted.row_shares
+        return bool(np.minimum(apart, 1 - apart).min() >= self.least_share * (1 - 1e-9))
+
+
+def as_rows(terms: Iterable[Term]) -> Ints:
+    """Padded with ALWAYS."""
+    padded = [term + (ALWAYS,) * (MOST_TESTS_IN_A_TERM - len(term)) for term in terms]
+    return np.array(padded, dtype=np.int64).reshape(-1, MOST_TESTS_IN_A_TERM)
+
+
+def as_terms(rows: Ints) -> list[Term]:
+    return [tuple(test for test in row if test != ALWAYS) for row in rows.tolist()]
+
+
+def term_of(*tests: int) -> Term:
+    """In one spelling. A lone test's opposite is the same term with the other sign."""
+    return (tests[0] & ~1,) if len(tests) == 1 else tuple(sorted(tests))

@@ -1,0 +1,143 @@
+"""Stepwise selection: add a term or swap one for another, while the penalised loss falls."""
+
+from collections.abc import Sequence
+from random import Random
+
+import numpy as np
+
+from evohull.arrays import Floats, Ints
+from evohull.search.cards import tuning
+from evohull.search.cards.proposals import proposals
+from evohull.search.cards.regression import Additions, Regression
+from evohull.search.cards.space import CardSpace, Penalties, Term, as_rows, as_terms
+
+_NO_TERM = 0  # the intercept's place, which stands for dropping nothing
+
+
+class Stepwise:
+    """`fit` is the best card so far. `by_size` has the terms and coefficients of each size seen."""
+
+    def __init__(
+        self,
+        start: Regression,
+        space: CardSpace,
+        penalties: Penalties,
+        max_tests: int,
+        random: Random,
+        suggested: Sequence[Term] = (),
+    ) -> None:
+        self._space, self._penalties, self._max_tests = space, penalties, max_tests
+        self._random, self._suggested = random, list(suggested)
+        self._carried: list[Term] = []
+        self.by_size: dict[int, tuple[Ints, Floats]] = {}
+        self._accept(self._within_limits(start))
+
+    def step(self) -> None:
+        """Try the most promising change. `n_failures` counts the steps since one helped."""
+        self.n_failures += 1
+        if not (candidates := self._candidates()):
+            return
+        rows = as_rows(candidates)
+        additions = self.fit.additions(rows)
+        net_gains = self._net_gains(rows, additions)
+        best_gains = net_gains.max(axis=1)
+        order = np.argsort(-best_gains, kind="stable")
+        self._carried = [candidates[place] for place in order[: tuning.CARRIED_OVER].tolist()]
+        for place in order[best_gains[order] > 0].tolist():
+            self._tried.add(candidates[place])
+            dropped = int(net_gains[place].argmax())
+            if self._space.is_supported(rows[place], self._terms_but(dropped)):
+                # Where the classes nearly separate, a strong term looks cheap to drop but is not.
+                has_room = self._space.sizes(self.fit.terms).sum() < self._max_tests
+                for each in (dropped, _NO_TERM) if dropped and has_room else (dropped,):
+                    if self._try(rows[place], self.fit.start_for(additions, place, each), each):
+                        break
+                return
+
+    def _terms_but(self, dropped: int) -> Ints:
+        return self.fit.terms if dropped == _NO_TERM else np.delete(self.fit.terms, dropped, 0)
+
+    def _try(self, term: Ints, start: Floats, dropped: int) -> bool:
+        kept = self._terms_but(dropped)
+        if not self._space.is_supported(term, kept):
+            return False
+        trial = self._within_limits(Regression(self.fit.objective, np.r_[kept, [term]], start))
+        if is_better := self._penalised(trial) < self._least - 1e-6:
+            self._accept(trial)
+        return is_better
+
+    def _accept(self, fit: Regression) -> None:
+        self.fit, self._least, self.n_failures = fit, self._penalised(fit), 0
+        self._terms = as_terms(fit.terms[1:])
+        self._tried = set(self._terms)
+        self.by_size[int(self._space.sizes(fit.terms).sum())] = fit.terms, fit.coefficients
+
+    def _penalised(self, fit: Regression) -> float:
+        return fit.loss + self._space.penalty(fit.terms, fit.coefficients, self._penalties)
+
+    def _candidates(self) -> list[Term]:
+        found = proposals(self.fit, self._terms, self._space, self._random)
+        count = min(tuning.CARRIED_OVER, len(self._suggested))
+        found += self._carried + self._random.sample(self._suggested, count)
+        return [term for term in dict.fromkeys(found) if term not in self._tried]
+
+    def _net_gains(self, rows: Ints, additions: Additions) -> Floats:
+        """By candidate, and by the term that it would replace: the gain, less the tests' price."""
+        space, fit = self._space, self.fit
+        gains = additions.gains - self._entry_penalties(rows, additions.own)
+        sizes, present_sizes = space.sizes(rows), space.sizes(fit.terms)
+        gains[~space.allows(rows, additions.own) | (sizes > self._max_tests)] = -np.inf
+        room = self._max_tests - present_sizes.sum()
+        price = tuning.TEST_PRICE * (gains / sizes).max()
+        drop_losses = additions.drop_losses.copy()
+        drop_losses[:, _NO_TERM] = 0
+        growth = sizes[:, None] - present_sizes
+        # Tests past the limit must be paid for by dropping the least useful others.
+        cheapest = (
+            (fit.drop_losses[1:] / present_sizes[1:]).min(initial=np.inf) if self._terms else 0
+        )
+        excess = np.maximum(growth - room, 0)
+        price = max(price if room else min(price, cheapest), self._penalties.test)
+        net: Floats = gains[:, None] - drop_losses - price * (growth - excess) - cheapest * excess
+        return net
+
+    def _entry_penalties(self, rows: Ints, coefficients: Floats) -> Floats:
+        """For the columns that each candidate would bring in, or whose direction it would turn."""
+        space, fit = self._space, self.fit
+        n_columns = len(space.catalogue.bins)
+        is_new = np.ones(n_columns + 1, dtype=bool)
+        is_new[space.columns[fit.terms]] = False
+        has_slope = np.zeros(2 * n_columns + 1, dtype=bool)
+        has_slope[space.slopes(fit.terms, fit.coefficients)] = True
+        slopes = space.slopes(rows, coefficients)
+        n_new = is_new[space.columns[rows]].sum(axis=1)
+        n_reversed = (has_slope[-slopes] & ~has_slope[slopes]).sum(axis=1)
+        penalties: Floats = self._penalties.column * n_new + self._penalties.reversal * n_reversed
+        if len(space.columns_of(fit.terms)) == space.max_columns:
+            penalties += n_new * _weakest_column(fit, space)[0]
+        return penalties
+
+    def _within_limits(self, fit: Regression) -> Regression:
+        """Drop terms that point the wrong way, do not pay for themselves, or pass a limit."""
+        space = self._space
+        while len(fit.terms) > 1:
+            sizes = space.sizes(fit.terms)[1:]
+            worths = fit.drop_losses[1:] / sizes
+            worths[~space.allows(fit.terms, fit.coefficients)[1:]] = -1
+            if len(space.columns_of(fit.terms)) > space.max_columns:
+                fit = fit.without(_weakest_column(fit, space)[1])
+            elif worths.min() < self._penalties.test / 2 or sizes.sum() > self._max_tests:
+                fit = fit.without(np.array([1 + worths.argmin()]))
+            else:
+                break
+        return fit
+
+
+def _weakest_column(fit: Regression, space: CardSpace) -> tuple[float, Ints]:
+    """The least that the loss can rise by when a column goes, and the places of its terms."""
+    losses = []
+    for column in sorted(space.columns_of(fit.terms)):
+        places = np.flatnonzero((space.columns[fit.terms] == column).any(axis=1))
+        own, covariance = fit.coefficients[places], fit.covariance[np.ix_(places, places)]
+        losses.append((float(own @ np.linalg.solve(covariance, own)) / 2, places))
+    return min(losses, key=lambda pair: pair[0])
