@@ -35,8 +35,8 @@ def run(folder):
 def compare(X, y, X_test, y_test):
     rounded = card_fitter.CardFitter._rounded
 
-    def rounded_and_evolved(fitter, fit, max_points):
-        return evolved(fit.objective, *rounded(fitter, fit, max_points), fitter.catalogue)
+    def rounded_and_evolved(fitter, fit, *settings):
+        return evolved(fit.objective, *rounded(fitter, fit, *settings), fitter.catalogue)
 
     models = [ScorecardClassifier().fit(X, y)]
     with patch.object(card_fitter.CardFitter, "_rounded", rounded_and_evolved):
@@ -47,7 +47,7 @@ def compare(X, y, X_test, y_test):
 
 
 def evolved(objective, terms, points, catalogue):
-    """A (1 + 1) strategy: move one term's points or one threshold, and keep it if the area grows."""
+    """A (1 + 1) strategy: move one term's points or one threshold, and keep it if area grows."""
     rng, rows = np.random.default_rng(0), objective.packed.rows
     tests = rows.bits[rows.first_test :].reshape(-1, rows.n_words)
 

@@ -13,7 +13,7 @@ from evohull.labelled.sample import Sample
 from evohull.rules.evaluate import Evaluator
 from evohull.search.cards import kernels
 from evohull.search.cards.regression import Loss, Regression
-from evohull.search.cards.rounding import whole_points
+from evohull.search.cards.rounding import rounded_coefficients
 from evohull.search.cards.space import as_rows
 from evohull.search.core.binning import bin_sample
 from evohull.search.core.catalogue import Catalogue
@@ -115,7 +115,7 @@ def test_the_best_split_of_each_column_is_the_best_of_all_its_tests(seed):
 def test_whole_points_keep_their_signs_their_limit_and_most_of_the_fit(seed, most):
     terms, x = drawn(seed, 8)
     fit = fitted(terms)
-    points = whole_points(fit, lambda points: np.abs(points).max() <= most)
+    points = rounded_coefficients(fit, lambda points: np.abs(points).max() <= most)
     assert np.abs(points).max() <= most
     assert (points * fit.coefficients >= 0).all()
     assert np.corrcoef(x @ points, x @ fit.coefficients)[0, 1] > (0.7 if most == 1 else 0.9)

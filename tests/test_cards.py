@@ -1,5 +1,7 @@
 """The card as a value: its bands, text, reasons and exports."""
 
+from itertools import product
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -20,6 +22,7 @@ parts = single_tests() | st.lists(single_tests(), min_size=2, max_size=3).map(
 cards = st.lists(st.tuples(parts, POINTS), max_size=7).map(
     lambda terms: Card(tuple(terms), "O'K", "<no>", SCHEMA)
 )
+TESTS = ["a < 1", "a > 1", "a >= 1", "b >= 2", "b <= 0", "c = 'x'", "c != 'y'"]
 WRITTEN = """
 # Agreed on 3 May; it's the committee's version
 POINTS FOR 'bad' AGAINST 'good'
@@ -28,6 +31,7 @@ tenure    < 6: +7 | 6 to < 17: +4
 contract  'Monthly': +8 | 'One year', 'Two | year': +3 | other: 0
 support = FALSE AND fee >= 95: +2
 support = TRUE AND autopay = TRUE: -5
+contract = 'Life' AND autopay = FALSE AND fee < 50: +6
 WITH '-1' AS MISSING
 """
 PEOPLE = pd.DataFrame(
@@ -114,15 +118,38 @@ def test_a_card_written_by_hand():
 def test_reasons_go_by_points_above_the_columns_best_band():
     card = Card.parse(WRITTEN)
     assert card.reasons(PEOPLE, 3) == [
-        ["contract = 'Monthly'", "tenure < 6", "support = FALSE, with fee >= 95"],
+        ["contract = 'Monthly'", "tenure < 6", "support != TRUE"],
         [
-            "autopay != TRUE (or missing), with support = TRUE",
+            "autopay != TRUE",
             "tenure >= 6 AND tenure < 17",
             "contract IN ('One year', 'Two | year')",
         ],
         [],
         ["tenure IS MISSING"],
     ]
+
+
+@settings(max_examples=25)
+@given(
+    st.lists(
+        st.tuples(st.lists(st.sampled_from(TESTS), min_size=1, max_size=2), POINTS),
+        min_size=1,
+        max_size=6,
+    )
+)
+def test_reasons_are_ranked_by_what_the_best_value_would_take_off(terms):
+    card = Card.parse("\n".join(f"{' AND '.join(tests)}: {points}" for tests, points in terms))
+    grid = pd.DataFrame(product(range(3), range(3), "xyz"), columns=["a", "b", "c"])
+    grid["points"] = card.points(grid)
+    falls = {
+        name: grid.points - grid.groupby([c for c in "abc" if c != name]).points.transform("min")
+        for name in card.columns
+    }
+    expected = [
+        sorted((name for name in falls if falls[name][row]), key=lambda name: -falls[name][row])
+        for row in grid.index
+    ]
+    assert card.reasons(grid, 3, {name: name for name in card.columns}) == expected
 
 
 def test_wording_comes_from_a_table_by_column_or_by_reason(tmp_path):
@@ -146,6 +173,8 @@ def test_wording_comes_from_a_table_by_column_or_by_reason(tmp_path):
         ("a 'x': 1 | y: 2", "single quotes"),
         ("a < 6: +0.5 | >= 6: 0", "whole numbers"),
         ("a < 6: 1 | >= 6: 0 | other: 2", "mix ranges"),
+        ("a 'x': 1\na 'y': 2", "two lines"),
+        ("ALWAYS: +5", "every row"),
         ("a is big", "Cannot read the card's line"),
     ],
 )

@@ -134,6 +134,23 @@ def test_pure_noise_gives_a_near_empty_card_at_chance(teacher):
     assert np.median(sizes) == 0
 
 
+def test_sets_of_many_noisy_categories_do_not_inflate_the_estimates():
+    def draw(n_rows, seed):
+        X, y = bells(n_rows, seed, n_columns=1)
+        shops = np.random.default_rng(seed + 99).integers(60, size=(3, n_rows))
+        return {
+            "x": X[:, 0],
+            **{f"c{n}": np.char.add("s", shops[n].astype(str)) for n in range(3)},
+        }, y
+
+    gaps = []
+    for seed in range(4):
+        rule = ScorecardClassifier(teacher=None).fit(*draw(800, seed)).choose(cost_fn=2.3)
+        fpr, tpr = rates(rule, *draw(10_000, 9))
+        gaps.append((rule.tpr - rule.fpr) - (tpr - fpr))
+    assert -0.1 < np.mean(gaps) < 0.04
+
+
 def test_teaching_beats_the_rows_alone_on_small_noisy_data():
     X_new, y_new = bells(5000, 9, n_columns=8)
     areas = [
@@ -169,13 +186,24 @@ def test_limits_hold(limits):
     assert roc_auc_score(Y_NEW == "bad", card.points(X_NEW)) > 0.72
 
 
+def test_a_column_of_one_point_gets_its_best_split():
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(600, 1))
+    y = rng.logistic(size=600) < 2 * x[:, 0] - 1
+    one_point, one_test = (
+        roc_auc_score(y, ScorecardClassifier(**limit).fit(x, y).card_.points(x))
+        for limit in ({"max_points": 1}, {"max_tests": 1})
+    )
+    assert one_point > one_test - 0.02
+
+
 def test_each_band_and_combination_has_the_minimum_support():
     rows, weights = X[:3000], np.random.default_rng(0).lognormal(size=3000)
     layout = ScorecardClassifier(min_support=600).fit(rows, Y[:3000], weights).card_.layout
     parts = [band.condition for band in layout.bands["debt"][:-1]] + [
         part for part, _ in layout.others
     ]
-    assert min(Rule(part).flags(rows).sum() for part in parts) >= 500  # less the missing tenth
+    assert min(Rule(part).flags(rows).sum() for part in parts) >= 600
 
 
 @pytest.mark.parametrize("kind", [ScorecardClassifier, HullClassifier])
@@ -255,6 +283,10 @@ def test_an_edited_card_is_measured_as_it_is(tmp_path):
     assert model.rules_[0].rates.source == "training rows"
     model.save(tmp_path / "m.json")
     assert load(tmp_path / "m.json").card_ == model.card_
+    with pytest.raises(EvohullError, match="Did you mean 'no'"):
+        ScorecardClassifier(card="owner 'No': +5").fit(X, Y)
+    with pytest.raises(EvohullError, match="reverse its signs"):
+        ScorecardClassifier(card="debt < 50: +5").fit(X, Y)
 
 
 def test_the_command_line_from_fit_to_reasons(cli):
@@ -282,7 +314,7 @@ def test_the_command_line_from_fit_to_reasons(cli):
     assert "POINTS OF" in cli("export", "m.json", "--max-fpr", 0.1, "--format", "text").out
     assert json.loads(cli("evaluate", "m.json", "a.csv", "--json").out)["rules"][0]["cut_off"] > 0
     cli("export", "m.json", "--format", "text", "-o", "card.txt")
-    Path("card.txt").write_text("noise < 0: +1 | >= 0: 0\n" + Path("card.txt").read_text())
+    Path("card.txt").write_text(Path("card.txt").read_text() + "noise < 0: +1 | >= 0: 0\n")
     cli(*fit, "--card", "card.txt")
     assert (load("m.json").card_.points(X) == card.points(X) + (X.noise < 0)).all()
 

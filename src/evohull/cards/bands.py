@@ -78,15 +78,15 @@ def _categories(name: str, named: Sequence[Any], terms: _Banded) -> Iterator[Ban
 
 
 def _points_at(value: Any, terms: _Banded) -> int:
-    """For a value that is not missing. None is one that no test names, below every threshold."""
+    return sum(points for test, points in terms if holds_at(test, value))
 
-    def holds(test: Compare | Among | Missing) -> bool:
-        if isinstance(test, Missing):
-            return test.negated
-        if isinstance(test, Among):
-            return (value in test.values) != test.negated
-        if value is None:
-            return test.operator == "<"
-        return bool(COMPARISONS[test.operator](value, test.threshold))
 
-    return sum(points for test, points in terms if holds(test))
+def holds_at(test: Compare | Among | Missing, value: Any) -> bool:
+    """For a value that is present. None is an unlisted category, or below every threshold."""
+    if isinstance(test, Missing):
+        return test.negated
+    if isinstance(test, Among):
+        return (value in test.values) != test.negated
+    if value is None:
+        return test.operator in ("<", "<=")
+    return bool(COMPARISONS[test.operator](value, test.threshold))

@@ -3,17 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from math import e
+from math import ceil, e
 from typing import Any
-
-import numpy as np
 
 from evohull.arrays import AnyArray, Floats, TableLike
 from evohull.cards import text
 from evohull.cards.bands import Layout, layout_of
-from evohull.cards.reasons import Cause, Wording, causes_of, reworded, top_reasons
+from evohull.cards.reasons import Cause, causes_of, top_reasons
 from evohull.cards.risks import Risks
 from evohull.cards.scale import OWN_POINTS, Scale
+from evohull.cards.wording import Wording
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
 from evohull.limits import MAX_TESTS
@@ -96,6 +95,8 @@ class Card:
         from evohull.cards.parse import parse_card  # the parser takes a while to load
 
         terms, labels, schema = parse_card(text)
+        if any(isinstance(part, bool) for part, _ in terms):
+            raise EvohullError("A line of the card holds for every row or for none. Leave it out.")
         card = cls(terms, *labels or (1, 0), schema=schema, has_labels=labels is not None)
         card.inputs  # noqa: B018  # which refuses a column that is compared with two kinds
         return card
@@ -122,7 +123,7 @@ class Card:
         [5, 0]
         """
         totals, (base, unit) = total_points(self.terms, self.inputs.read(X)), self.scale
-        return totals if self.scale == OWN_POINTS else (base + unit * totals).round(2)
+        return totals if self.scale == OWN_POINTS else (base + unit * totals).round(6)
 
     def risk(self, X: TableLike) -> Floats:
         """Give each row's probability of being positive, which goes by its points alone.
@@ -150,7 +151,7 @@ class Card:
     def reasons(self, X: TableLike, n: int = 4, wording: Wording = None) -> list[list[str]]:
         """Name the columns that gave each row the most points above their best band.
 
-        A combination's points count for each of its columns, as changing any would remove them.
+        That is what the total would fall by at the column's best value, combinations included.
 
         Parameters
         ----------
@@ -160,7 +161,7 @@ class Card:
             The most reasons for a row. Each is about another column.
         wording : dict, path or None, default=None
             Your own words for a column's reasons, or for one reason, by its usual text. A file has
-            a header, and those two columns.
+            those two columns.
 
         Returns
         -------
@@ -177,13 +178,13 @@ class Card:
         """
         return top_reasons(self._causes(n, wording), self.inputs.read(X), n)
 
-    def rule(self, cut_off: int) -> Rule:
+    def rule(self, cut_off: float) -> Rule:
         """Make the rule that flags from some total up. `choose` gives it with its rates.
 
         Parameters
         ----------
-        cut_off : int
-            In the card's own points, not scaled ones.
+        cut_off : float
+            The fewest points to flag; or on a scaled card, the highest score.
 
         Returns
         -------
@@ -198,7 +199,8 @@ class Card:
         >>> card.rule(3).predict(X).tolist()
         [1, 0]
         """
-        condition = points_of_at_least(int(np.ceil(cut_off)), self.terms)
+        base, unit = self.scale
+        condition = points_of_at_least(ceil(round((cut_off - base) / unit, 6)), self.terms)
         return Rule(condition, self.positive, self.negative, schema=self.schema)
 
     def scaled(
@@ -206,7 +208,7 @@ class Card:
     ) -> "Card":
         """Restate the card in the credit convention, where a higher score is safer.
 
-        Every band is multiplied by one number, and keeps two decimals. Rounding each to a whole
+        Every band is multiplied by one number, and keeps its decimals. Rounding each to a whole
         number would reorder some rows, and the score would then disagree with the chosen rule.
 
         Parameters
@@ -281,7 +283,7 @@ class Card:
             The number of reason columns.
         wording : dict, path or None, default=None
             Your own words for a column's reasons, or for one reason, by its usual text. A file has
-            a header, and those two columns.
+            those two columns.
         dialect : str, default="duckdb"
             As for `Rule.to_sql`.
 
@@ -358,7 +360,7 @@ class Card:
         return _frame(("column", "band", "points"), rows, backend)
 
     def risk_frame(self, backend: str = "pandas") -> Any:
-        """List each total that a training row had, with its risk.
+        """List each total that the fit saw, with its risk.
 
         Parameters
         ----------
@@ -386,7 +388,7 @@ class Card:
 
     @cached_property
     def n_tests(self) -> int:
-        """Comparisons of one column. A column's bands count one for each boundary between them."""
+        """The tests in its terms. A fitted card has one for each boundary between bands."""
         return sum(count_tests(part) for part, _ in self.terms)
 
     @property
@@ -413,21 +415,21 @@ class Card:
             )
         return self.risks
 
-    def _causes(self, n: int, wording: Wording) -> dict[str, list[Cause]]:
+    def _causes(self, n: int, wording: Wording) -> list[Cause]:
         if not 1 <= n <= MAX_TESTS:
             raise EvohullError(f"The number of reasons must be from 1 to {MAX_TESTS}, not {n}.")
-        return reworded(causes_of(self.layout), wording, self.schema.order)
+        return causes_of(self.terms, self.layout, self.inputs, wording)
 
     def _formula(self, value: str, exponential: str) -> str:
         """In terms of {points}. Both languages read 1.5e+00 as a float64."""
         if value == "risk":
             risks = self._known_risks
             log_odds = f"{-risks.intercept:.16e} - {risks.slope:.16e} * {{points}}"
-            return f"1 / (1 + {exponential.format(log_odds)})"
+            return f"(1 / (1 + {exponential.format(log_odds)}))"
         if value != "points":
             raise EvohullError(f"A card gives 'points' or 'risk', not {value!r}.")
         base, unit = self.scale
-        return "{points}" if self.scale == OWN_POINTS else f"{base} - {-unit} * {{points}}"
+        return "{points}" if self.scale == OWN_POINTS else f"({base} - {-unit!r} * {{points}})"
 
     @property
     def _heading(self) -> str:

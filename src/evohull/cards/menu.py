@@ -52,7 +52,7 @@ class CardScore:
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CardMenu(Menu):
-    """Its rules are NEVER, ALWAYS, and a cut-off at each other total that a training row had."""
+    """Its rules are NEVER, ALWAYS, and a cut-off at each other total that the fit saw."""
 
     score: CardScore
     scale: Scale = OWN_POINTS  # for showing it
@@ -87,16 +87,17 @@ class CardMenu(Menu):
         return self
 
     def summary(self, held_out_first: bool = False) -> dict[str, Any]:
-        """The card stands once, and each rule is given by its cut-off."""
+        """The card is given once, and each rule only by its cut-off."""
         whole = super().summary(held_out_first)
         for row, rule in zip(whole["rules"], self.hull(), strict=True):
-            row |= {"rule": self.flagged(rule), "cut_off": self.scale.of_total(self.cut_off(rule))}
+            cut_off = None if rule.condition is False else self.scale.of_total(self.cut_off(rule))
+            row |= {"rule": self.flagged(rule), "cut_off": cut_off}
         return {**whole, "card": str(self.card)}
 
     def describe(self, in_full: bool = True) -> str:
         """The card, then a table of its cut-offs on the hull, or of just a few."""
         if not self.score.terms:
-            return f"{self.card}\n\nThe card is empty: no test did better than chance in the folds."
+            return f"{self.card}\n\nThe card is empty: every row has the same risk."
         numbered = list(enumerate(self.hull(), 1))
         if not in_full:
             fprs = np.array([rule.fpr for _, rule in numbered])

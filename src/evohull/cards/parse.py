@@ -2,9 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import cache
-from itertools import pairwise, takewhile
+from itertools import filterfalse, pairwise
 from typing import Any, NamedTuple
 
 from lark import Lark, UnexpectedInput, v_args
@@ -14,14 +13,14 @@ from evohull.cards.text import RISK_HEADING
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
 from evohull.limits import MAX_RULE_CHARACTERS
-from evohull.rules.conditions import Compare, Missing, Term
+from evohull.rules.conditions import Among, Compare, Missing, Term
 from evohull.rules.parse import GRAMMAR, Builder, parse_rule, whole_points
 from evohull.rules.text import one_line
 from evohull.table.kinds import Value, kind_of
 from evohull.table.schema import Schema
 
 _BANDS = """
-bands: name band ("|" band)+
+bands: name band ("|" band)*
 ?band: OPERATOR value ":" NUMBER         -> end_band
     | value NAME OPERATOR value ":" NUMBER -> middle_band
     | value ("," value)* ":" NUMBER      -> listed_band
@@ -32,6 +31,8 @@ _QUOTED = "'[^']*'" + '|"[^"]*"'
 # A line goes on inside quotes, and where the next one starts with a bar.
 _LINE = re.compile(rf"[ \t]*#[^\n]*|(?:{_QUOTED}|\n\s*\||[^\n])+")
 _HEADING = re.compile(rf"POINTS\s+FOR\s+((?:{_QUOTED}|\S)+?)\s+AGAINST\s+(.+)", re.I | re.S)
+_OF_RISK_TABLE = re.compile(rf"{RISK_HEADING}.*|[^:]* 95% interval[^:]*|[^:]*% to [^:]*")
+_ONE_CATEGORY = re.compile(r"""("[^"]*"|\w+)\s+('|TRUE\b|FALSE\b|missing\b).*""", re.I | re.S)
 _TERM = re.compile(r"(.+):\s*([-+]?[0-9.]+)", re.S)
 
 
@@ -59,12 +60,17 @@ def parse_card(text: str) -> ParsedCard:
     lines = (line for line in map(str.strip, _LINE.findall(text)) if line[:1] not in ("", "#"))
     terms: list[Term] = []
     labels, clauses = None, []
-    for line in takewhile(lambda line: not line.startswith(RISK_HEADING), lines):
+    banded: set[str] = set()
+    for line in filterfalse(_OF_RISK_TABLE.fullmatch, lines):
         bare = re.sub(_QUOTED, "", line)
         if heading := _HEADING.fullmatch(line):
             labels = parse_rule("IF ALWAYS THEN {} ELSE {}".format(*heading.groups())).labels
-        elif "|" in bare:
-            terms += _parsed_bands(line)
+        elif "|" in bare or _ONE_CATEGORY.fullmatch(line):
+            name, steps = _parsed_bands(line)
+            if name in banded:
+                raise EvohullError(f"The card has two lines of bands for {name!r}.")
+            banded.add(name)
+            terms += steps
         elif term := _TERM.fullmatch(line):
             terms.append((parse_rule(term[1]).condition, whole_points(term[2])))
         elif bare.upper().startswith("WITH "):
@@ -85,12 +91,13 @@ def _unreadable(line: str) -> EvohullError:
     )
 
 
-def _parsed_bands(line: str) -> list[Term]:
+def _parsed_bands(line: str) -> tuple[str, list[Term]]:
     try:
-        terms: Any = _parser().parse(line)
+        parsed: Any = _parser().parse(line)
     except UnexpectedInput:
         raise _unreadable(line) from None
-    return list(terms)
+    name, bands = parsed
+    return name, list(_terms_of(name, bands))
 
 
 @cache
@@ -100,25 +107,8 @@ def _parser() -> Lark:
 
 @v_args(inline=True)
 class _Bands(Builder):
-    def bands(self, name: str, *bands: _Range | _Listed) -> Iterator[Term]:
-        ranges = [band for band in bands if isinstance(band, _Range)]
-        listed = [band for band in bands if isinstance(band, _Listed)]
-        words = [band.values for band in listed if isinstance(band.values, str)]
-        values = [v for band in listed if isinstance(band.values, tuple) for v in band.values]
-        if len({*words}) + len({*values}) < len(words + values):
-            raise EvohullError(f"The card gives points twice to a value of {name!r}.")
-        if ranges and (values or OTHER in words):
-            raise EvohullError(f"The bands of {name!r} mix ranges with single values.")
-        if ranges:
-            yield from _steps(name, ranges)
-        for band in listed:
-            if band.values == MISSING:
-                yield Missing(name), band.points
-            elif isinstance(band.values, tuple):
-                yield self.membership(name, None, *band.values), band.points
-            else:
-                others = replace(self.membership(name, None, *values), negated=True)
-                yield (others if values else Missing(name, negated=True)), band.points
+    def bands(self, name: str, *bands: _Range | _Listed) -> tuple[object, ...]:
+        return name, bands
 
     def end_band(self, operator: str, value: Value, points: str) -> _Range:
         if operator not in ("<", ">="):
@@ -141,6 +131,29 @@ class _Bands(Builder):
         if word.lower() != OTHER:
             raise EvohullError(f"Text goes in 'single quotes' on a card: {word}.")
         return _Listed(OTHER, whole_points(points))
+
+
+def _terms_of(name: str, bands: tuple[_Range | _Listed, ...]) -> Iterator[Term]:
+    ranges = [band for band in bands if isinstance(band, _Range)]
+    listed = [band for band in bands if isinstance(band, _Listed)]
+    words = [band.values for band in listed if isinstance(band.values, str)]
+    values = [v for band in listed if isinstance(band.values, tuple) for v in band.values]
+    if len({*words}) + len({*values}) < len(words + values):
+        raise EvohullError(f"The card gives points twice to a value of {name!r}.")
+    if len(set(map(kind_of, values))) > 1:
+        raise EvohullError(f"The values listed for column {name!r} are of different kinds.")
+    if ranges and (values or OTHER in words):
+        raise EvohullError(f"The bands of {name!r} mix ranges with single values.")
+    if ranges:
+        yield from _steps(name, ranges)
+    for band in listed:
+        if band.values == MISSING:
+            yield Missing(name), band.points
+        elif isinstance(band.values, tuple):
+            yield Among(name, tuple(sorted(band.values))), band.points
+        else:
+            others = Among(name, tuple(sorted(values)), negated=True)
+            yield (others if values else Missing(name, negated=True)), band.points
 
 
 def _steps(name: str, ranges: list[_Range]) -> Iterator[Term]:

@@ -1,104 +1,131 @@
-"""Why a row scored as it did: the columns that gave it the most points above their best."""
+"""Why a row scored as it did: the columns whose best value would take the most points off it."""
 
-from collections import defaultdict
-from collections.abc import Mapping
-from os import PathLike
-from typing import NamedTuple
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import inf, nextafter
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evohull.cards.bands import MISSING, Layout
-from evohull.errors import EvohullError, suggestion
-from evohull.rules.conditions import AtLeast, Condition, Term, all_of, negate, tests_in
+from evohull.cards.bands import MISSING, Layout, holds_at
+from evohull.cards.wording import Wording, Words
+from evohull.rules.conditions import (
+    Among,
+    AtLeast,
+    Compare,
+    Condition,
+    Lottery,
+    Missing,
+    Term,
+    Test,
+    map_tests,
+    negate,
+    tests_in,
+)
 from evohull.rules.evaluate import Evaluator
+from evohull.rules.inputs import Inputs
 from evohull.rules.text import one_line
-from evohull.table.reading import read_table
-from evohull.table.spelling import name_key
+from evohull.table.kinds import Kind
 from evohull.table.table import Table
-
-Wording = Mapping[str, str] | str | PathLike[str] | None
 
 
 class Cause(NamedTuple):
-    """Where `condition` holds, a column costs the row `points` that its best value would not."""
+    """One column. A row's reason weighs its `terms`, less the lowest of the `alternatives`."""
 
-    condition: Condition
-    points: int
-    text: str
-
-
-def causes_of(layout: Layout) -> dict[str, list[Cause]]:
-    """By column. The first of a column's causes that holds gives the reason its words."""
-    causes = defaultdict(list)
-    for name, bands in layout.bands.items():
-        fewest = min(band.points for band in bands if band.label != MISSING)
-        for band in bands:
-            if band.points > fewest:
-                causes[name].append(
-                    Cause(band.condition, band.points - fewest, one_line(band.condition))
-                )
-    for part, points in sorted(layout.others, key=lambda term: -abs(term[1])):
-        pieces = part.parts if isinstance(part, AtLeast) and part.is_and else (part,)
-        for piece in pieces:
-            # A row misses a reward through this piece only if it meets all the others.
-            rest = (other for other in pieces if other is not piece)
-            condition = part if points > 0 else all_of(negate(piece), *rest)
-            for name in dict.fromkeys(test.column for test in tests_in(piece)):
-                causes[name].append(Cause(condition, abs(points), _leading(piece, pieces, points)))
-    return dict(causes)
+    terms: list[Term]  # those that read the column
+    alternatives: list[list[Term]]  # what they become at each value that may be a row's best
+    texts: list[tuple[Condition, str]]  # the first that holds words the reason
 
 
-def _leading(piece: Condition, pieces: tuple[Condition, ...], points: int) -> str:
-    """The column's own test, and then what it was combined with."""
-    own = one_line(piece if points > 0 else negate(piece))
-    rest = [one_line(other) for other in pieces if other is not piece]
-    return f"{own}, with {' AND '.join(rest)}" if rest else own
+def causes_of(
+    terms: Sequence[Term], layout: Layout, inputs: Inputs, wording: Wording
+) -> list[Cause]:
+    texts = _texts(layout)
+    known = [text for own in texts.values() for _, text in own]
+    words = Words(wording, dict.fromkeys((*inputs.fields, *inputs.order)), known)
+    causes = []
+    for name in inputs.fields:
+        own = [term for term in terms if any(test.column == name for test in tests_in(term[0]))]
+        worded = [(when, words.of(name, text)) for when, text in (*texts[name], (True, name))]
+        causes.append(Cause(own, _alternatives(name, own, inputs), worded))
+    return causes
 
 
-def reworded(
-    causes: dict[str, list[Cause]], wording: Wording, columns: tuple[str, ...]
-) -> dict[str, list[Cause]]:
-    """`wording` is by column, or by a reason's own text. It may name any of `columns`."""
-    given = _read_wording(wording) if isinstance(wording, str | PathLike) else dict(wording or {})
-    texts = {cause.text for own in causes.values() for cause in own}
-    by_key = {name_key(key): text for key, text in given.items() if key not in texts}
-    known = set(map(name_key, (*columns, *causes)))
-    for key in given.keys() - texts:
-        if name_key(key) not in known:
-            hint = suggestion(key, [*causes, *sorted(texts)])
-            raise EvohullError(f"The wording is for {key!r}, which is no column or reason. {hint}")
-    return {
-        name: [c._replace(text=given.get(c.text, by_key.get(name_key(name), c.text))) for c in own]
-        for name, own in causes.items()
-    }
-
-
-def as_terms(causes: list[Cause]) -> list[Term]:
-    return [(cause.condition, cause.points) for cause in causes]
-
-
-def top_reasons(causes: dict[str, list[Cause]], table: Table, count: int) -> list[list[str]]:
+def top_reasons(causes: list[Cause], table: Table, count: int) -> list[list[str]]:
     """For each cleaned row. Of columns with equal points, the one higher on the card goes first."""
-    texts = np.array([cause.text for own in causes.values() for cause in own], dtype=object)
+    texts = np.array([text for cause in causes for _, text in cause.texts], dtype=object)
     reasons: list[list[str]] = []
     for _, block in table.blocks():
         evaluator, first = Evaluator(block), 0
         points = np.zeros((block.n_rows, len(causes)), dtype=np.int64)
         places = np.zeros_like(points)
-        for column, own in enumerate(causes.values()):
-            points[:, column] = evaluator.total(as_terms(own))
-            places[:, column] = first + np.argmax(
-                [evaluator.holds(c.condition) for c in own], axis=0
-            )
-            first += len(own)
+        for column, (terms, alternatives, worded) in enumerate(causes):
+            best = np.min(list(map(evaluator.total, alternatives)), axis=0)
+            points[:, column] = evaluator.total(terms) - best
+            places[:, column] = first + np.argmax([evaluator.holds(w) for w, _ in worded], axis=0)
+            first += len(worded)
         order = np.argsort(-points, axis=1, kind="stable")[:, :count]
         ranked = texts[np.take_along_axis(places, order, axis=1)].tolist()
-        lengths = np.count_nonzero(points, axis=1).tolist()
+        lengths = (points > 0).sum(axis=1).tolist()
         reasons += [row[:length] for row, length in zip(ranked, lengths, strict=True)]
     return reasons
 
 
-def _read_wording(path: str | PathLike[str]) -> dict[str, str]:
-    table = read_table(path, header=True, category=["1", "2"])
-    keys, texts = (table[name].tolist() for name in table.names[:2])
-    return {str(key): str(text) for key, text in zip(keys, texts, strict=True) if key and text}
+def _alternatives(name: str, terms: list[Term], inputs: Inputs) -> list[list[Term]]:
+    """The terms with the column set to each of its values, but for values that are never best."""
+    kept: list[Counter[Condition]] = []
+    for value in _values(name, inputs):
+
+        def decided(test: Test, value: Any = value) -> Condition:
+            is_own = test.column == name and not isinstance(test, Lottery)
+            return holds_at(test, value) if is_own else test  # type: ignore[arg-type]
+
+        left: Counter[Condition] = Counter()
+        for part, points in terms:
+            left[map_tests(part, decided)] += points
+        del left[False]
+        if not any(other <= left for other in kept):
+            kept = [*(other for other in kept if not left <= other), left]
+    return [list(left.items()) for left in kept]
+
+
+def _values(name: str, inputs: Inputs) -> list[Any]:
+    """One for each way in which a present value can meet the column's tests."""
+    field, named = inputs.fields[name], sorted(inputs.named[name], key=str)
+    if field.kind is Kind.BOOLEAN:
+        return [False, True]
+    if field.values and set(field.values) <= set(named):
+        return named
+    is_number = field.kind is Kind.NUMBER
+    return [None, *named, *(nextafter(v, inf) for v in named if is_number and isinstance(v, float))]
+
+
+def _texts(layout: Layout) -> dict[str, list[tuple[Condition, str]]]:
+    """By column: what can be said against a row, from the most points down."""
+    found = defaultdict(list)
+    for name, bands in layout.bands.items():
+        fewest = min(band.points for band in bands if band.label != MISSING)
+        for _, condition, points in bands:
+            if points > fewest:
+                found[name].append((points - fewest, condition, one_line(condition)))
+    for part, points in layout.others:
+        pieces = part.parts if isinstance(part, AtLeast) and part.is_and else (part,)
+        for piece in pieces:
+            rest = " AND ".join(one_line(other) for other in pieces if other is not piece)
+            ways = [(part, one_line(piece) + f", with {rest}" * bool(rest))]
+            for when, text in ways if points > 0 else _ways_to_fail(piece):
+                for name in {test.column for test in tests_in(piece)}:
+                    found[name].append((abs(points), when, text))
+    texts = defaultdict(list)
+    for name, own in found.items():
+        texts[name] = [(when, text) for _, when, text in sorted(own, key=lambda each: -each[0])]
+    return texts
+
+
+def _ways_to_fail(piece: Condition) -> Iterator[tuple[Condition, str]]:
+    """A gap is a reason of its own, so that no other is worded "or missing"."""
+    ways = [failing := negate(piece)]
+    if isinstance(failing, Compare | Among) and failing.or_missing:
+        ways = [replace(failing, or_missing=False), Missing(failing.column)]
+    return ((way, one_line(way)) for way in ways)

@@ -41,7 +41,7 @@ class Risks:
 
     def rows(self, in_bands: bool = False) -> list[RiskRow]:
         """One for each score, or for each of a few bands of them."""
-        shares, scores = _class_shares(self.training).sum(axis=1), np.array(self.scores)
+        shares, scores = class_shares(self.training).sum(axis=1), np.array(self.scores)
         starts = np.arange(len(scores))
         if in_bands and len(scores) > len(_BAND_STARTS) + 1:
             starts = np.searchsorted(shares.cumsum() - shares / 2, [0, *_BAND_STARTS])
@@ -54,7 +54,7 @@ class Risks:
         # As many equal rows as would measure the risk as well, given each class's effective number.
         negatives, positives = self.basis.interval_sizes
         n_rows = share / ((1 - risk) * prevalence / positives + risk * (1 - prevalence) / negatives)
-        held_out = _class_shares(self.held_out)[band].sum(axis=0) if self.held_out else np.zeros(2)
+        held_out = class_shares(self.held_out)[band].sum(axis=0) if self.held_out else np.zeros(2)
         last = scores[band.stop] - 1 if band.stop < len(scores) else scores[-1]
         return RiskRow(
             int(scores[band.start]),
@@ -74,7 +74,7 @@ def risk_at(scores: AnyArray, intercept: float, slope: float) -> Floats:
     return logistic(intercept + slope * scores)
 
 
-def _class_shares(from_each_up: Sequence[Rates]) -> Floats:
+def class_shares(from_each_up: Sequence[Rates]) -> Floats:
     """By score, the shares of all rows that are its negatives and its positives."""
     prevalence = from_each_up[0].prevalence
     steps = -np.diff(points_of(from_each_up), axis=0, append=np.zeros((1, 2)))

@@ -17,17 +17,18 @@ class Scale(NamedTuple):
     def of_credit(cls, risks: Risks, score: float, odds: float, doubling: float) -> "Scale":
         if not (abs(score) < 1e9 and 0 < odds < 1e9 and 1 <= doubling < 1e6):
             raise EvohullError(
-                "The base odds must be above 0, and the points to double them 1 or more."
+                "A scale needs a finite score, odds above 0, and 1 or more points to double them."
             )
         factor = doubling / log(2)
         base = round(score - factor * (risks.intercept + log(odds)))
-        return cls(base, -max(round(factor * risks.slope, 2), 0.01))
+        unit = factor * risks.slope
+        return cls(base, -max(round(unit, 2) if unit >= 1 else float(f"{unit:.3g}"), 1e-6))
 
     def of_total(self, points: int) -> float:
-        return round(self.base + self.unit * points, 2)
+        return round(self.base + self.unit * points, 6)
 
     def of_part(self, points: int) -> float:
-        return round(self.unit * points, 2) + 0  # and never -0
+        return round(self.unit * points, 6) + 0  # and never -0
 
 
 OWN_POINTS = Scale()

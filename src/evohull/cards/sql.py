@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from evohull.cards.reasons import Cause, as_terms
+from evohull.cards.reasons import Cause
 from evohull.rules.conditions import Term
 from evohull.rules.export.dialects import dialect_named
 from evohull.rules.export.sql import SqlWriter
@@ -14,7 +14,7 @@ def total_sql(terms: Sequence[Term], inputs: Inputs, dialect: str) -> str:
 
 
 def reasons_sql(
-    causes: dict[str, list[Cause]],
+    causes: list[Cause],
     inputs: Inputs,
     count: int,
     source: tuple[str, Sequence[str]],
@@ -25,19 +25,22 @@ def reasons_sql(
     writer, numbers = SqlWriter(inputs, dialect), range(1, len(causes) + 1)
     carried = list(map(dialect.identifier, ids))
     scored, ranked = carried.copy(), carried.copy()
-    for n, own in zip(numbers, causes.values(), strict=True):
-        texts = (
-            f"WHEN {writer.write(c.condition, '    ')} THEN {dialect.string(c.text)}" for c in own
+    for n, (terms, alternatives, texts) in zip(numbers, causes, strict=True):
+        best = ", ".join(writer.total(each, "    ") for each in alternatives)
+        least = ("MIN" if dialect.name == "sqlite" else "LEAST") * (len(alternatives) > 1)
+        scored.append(f"{writer.total(terms, '    ')} - {least}({best}) AS cause_points_{n}")
+        worded = (
+            f"WHEN {writer.write(w, '    ')} THEN {dialect.string(text)}" for w, text in texts
         )
-        scored.append(f"{writer.total(as_terms(own), '    ')} AS cause_points_{n}")
-        scored.append(f"CASE {' '.join(texts)} END AS cause_text_{n}")
+        scored.append(f"CASE {' '.join(worded)} END AS cause_text_{n}")
         ahead = (
             f"CASE WHEN cause_points_{other} {'>=' if other < n else '>'} cause_points_{n}"
             " THEN 1 ELSE 0 END"
             for other in numbers
             if other != n
         )
-        ranked += f"{' + '.join(['1', *ahead])} AS cause_rank_{n}", f"cause_text_{n}"
+        counted = f"CASE WHEN cause_points_{n} > 0 THEN {' + '.join(['1', *ahead])} END"
+        ranked += f"{counted} AS cause_rank_{n}", f"cause_text_{n}"
     shown = carried.copy()
     for rank in range(1, count + 1):
         cases = " ".join(f"WHEN cause_rank_{n} = {rank} THEN cause_text_{n}" for n in numbers)

@@ -38,8 +38,12 @@ def run(
     saved, choice = open_chosen(path, choosing, reading)
     is_whole_card = isinstance(saved.model, CardMenu) and not choice.asked
     value = str(request.value or ("points" if is_whole_card else "flag"))
-    if (request.scale and value != "points") or (request.wording and value != "reasons"):
-        raise EvohullError("--scale goes with --value points, and --wording with --value reasons.")
+    for name, given, needs in (
+        ("scale", request.scale, "points"),
+        ("wording", request.wording, "reasons"),
+    ):
+        if given and value != needs:
+            raise EvohullError(f"--{name} changes only the {needs}, not the {value}.")
     if value == "flag":
         rule = saved.model.rule(choice)
         code, summary = _rule_code(rule, request), rule.summary()

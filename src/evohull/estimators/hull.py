@@ -138,7 +138,7 @@ class HullClassifier(SearchClassifier):
         estimates = {rule: rates for rule, rates in pairs if count_tests(rule) <= self.max_tests}
         if self.min_support:
             shares = shares_flagged(list(estimates), training.sample)
-            least = setup.plan.least_share * (1 - 1e-9)
+            least = setup.plan.least_share
             estimates = dict(compress(estimates.items(), (share >= least for share in shares)))
         given = dict.fromkeys((False, True, *starts))
         evidence = evidence_of(

@@ -1,5 +1,6 @@
 """One points card, whose cut-offs trace the whole ROC curve."""
 
+import warnings
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -8,7 +9,7 @@ from sklearn.utils._param_validation import Interval
 
 from evohull.cards.card import Card
 from evohull.cards.menu import CardMenu, as_card_menu
-from evohull.errors import EvohullError
+from evohull.errors import DataWarning, EvohullError, option, suggestion
 from evohull.estimators.search_classifier import SEARCH_CONSTRAINTS, SearchClassifier, check_markers
 from evohull.fitting.card_fitter import CardFitter
 from evohull.fitting.cut_offs import card_menu
@@ -19,12 +20,14 @@ from evohull.labelled.labels import Label
 from evohull.models.card_record import card_record
 from evohull.models.records import CardRecord
 from evohull.rules.menu import Menu
+from evohull.rules.rule import is_reversed
+from evohull.table.spelling import folded
 
 _COUNT = [Interval(Integral, 1, None, closed="left"), None]
 
 
 class ScorecardClassifier(SearchClassifier):
-    """One card of whole points. Each cut-off is a rule, and a looser one never unflags a row.
+    """One card of whole points. Each cut-off is a rule, and flags all that a higher one does.
 
     Parameters
     ----------
@@ -130,18 +133,41 @@ class ScorecardClassifier(SearchClassifier):
 
     def _learn(self, training: Training, setup: Setup) -> Menu:
         if given := self._given_card:
-            check_markers(given.inputs, training, "The card")
-            if given.has_labels and given.positive == training.negative:
-                raise EvohullError(
-                    f"The card's points are for {given.positive!r}, but the fit flags "
-                    f"{training.positive!r}. Name the card's label as the positive one."
-                )
-            return card_menu(given.terms, training, setup.sample, None)
+            return self._measured(given, training, setup)
         fitter = CardFitter(setup, self.max_columns)
         run = fitter.best_run()
-        terms, estimate = fitter.card(run, self.max_points)
+        found = fitter.card(run, self.max_points)
         self.taught_ = run.source.is_taught
-        return card_menu(terms, training, setup.sample, estimate if fitter.folds else None)
+        return card_menu(found.terms, training, setup.sample, found if fitter.folds else None)
+
+    def _measured(self, card: Card, training: Training, setup: Setup) -> Menu:
+        for name in ("max_columns", "max_points", "monotone", "min_support"):
+            if getattr(self, name):
+                raise EvohullError(
+                    f"A given card is measured as it is, so {option(name)} cannot apply."
+                )
+        check_markers(card.inputs, training, "The card")
+        for name, named in card.inputs.named.items():
+            levels = training.sample.table.column(name).levels
+            for value in sorted(map(str, named - set(levels))) if levels else ():
+                message = (
+                    f"No row has the card's {value!r} in {name!r}. {suggestion(value, levels)}"
+                )
+                if folded(value) in map(folded, levels):
+                    raise EvohullError(message)
+                warnings.warn(message, DataWarning, stacklevel=4)
+        if card.has_labels and is_reversed(card.positive, training.positive, training.negative):
+            raise EvohullError(
+                f"The card's points are for {card.positive!r}, but the fit flags "
+                f"{training.positive!r}. Name the card's label as the positive one."
+            )
+        menu = as_card_menu(card_menu(card.terms, training, setup.sample, None))
+        if card.terms and not menu.score.slope:
+            raise EvohullError(
+                f"On these rows, more points do not make {training.positive!r} likelier. If the "
+                "card's higher scores are the safer ones, reverse its signs."
+            )
+        return menu
 
     def _model_record(self) -> CardRecord:
         return card_record(as_card_menu(self.model_))

@@ -24,6 +24,7 @@ from evohull.rules.menu import Menu
 from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
 
+_ROUNDING = 1e-9  # so that exactly `min_support` rows are enough
 SEARCH_CONSTRAINTS = {
     "max_tests": [Interval(Integral, 1, MAX_TESTS, closed="both")],
     "teacher": [StrOptions({"auto"}), HasMethods("predict"), HasMethods("predict_proba"), None],
@@ -115,7 +116,9 @@ class SearchClassifier(RuleClassifier):
             own_teacher=OwnTeacher(self.teacher, X, training, searched, seed) if is_own else None,
             may_teach=self.teacher is not None,
             monotone=directions_of(self.monotone or {}, training.sample.table, X),
-            least_share=self.min_support / (1 if self.min_support < 1 else n_rows),
+            least_share=(1 - _ROUNDING)
+            * self.min_support
+            / (1 if self.min_support < 1 else n_rows),
             stands_for=training.sample.class_counts / searched.class_counts,
             seed=seed,
         )

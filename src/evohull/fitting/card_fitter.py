@@ -14,9 +14,9 @@ from evohull.fitting import tuning
 from evohull.fitting.fitter import Fitter, RowSource, Setup
 from evohull.fitting.validation import FoldResult, Searched, Validation
 from evohull.rules.conditions import Term
-from evohull.search.cards.decoding import Bands, decoded
+from evohull.search.cards.decoding import BinPoints, decoded
 from evohull.search.cards.regression import Loss, Regression
-from evohull.search.cards.rounding import whole_points
+from evohull.search.cards.rounding import rounded_coefficients
 from evohull.search.cards.space import CardSpace, Penalties, as_rows, as_terms
 from evohull.search.cards.stepwise import Stepwise
 from evohull.search.core.packed_rows import PackedRows
@@ -26,7 +26,11 @@ Linear = tuple[Ints, Floats]  # terms and their coefficients
 
 class FoundCard(NamedTuple):
     terms: tuple[Term, ...]
-    estimate: Callable[[Ints], Floats]  # from cut-offs to their rates on new rows
+    totals: Ints  # of the rows searched
+    rates: Floats  # on new rows, of flagging from each total up
+
+    def estimate(self, cut_offs: Ints) -> Floats:
+        return self.rates.take(np.searchsorted(self.totals, cut_offs), axis=0, mode="clip")
 
 
 class _Path(NamedTuple):
@@ -50,44 +54,39 @@ class CardFitter(Fitter[CardRun]):
         super().__init__(setup)
         sample, plan = self.sample, self.plan
         n_rows = sample.table.n_rows
-        least_rows = np.clip(n_rows // 20, 1, tuning.LEAST_TERM_ROWS)
+        least_rows = np.clip(n_rows // 4, 1, tuning.LEAST_TERM_ROWS)
         self.space = CardSpace(
             self.catalogue,
             self.allowed & ~self.catalogue.inner_values(),  # a card has bands, not single values
             max_columns or len(self.catalogue.bins),
             self.counted_rows,
-            max(plan.least_share, least_rows / (plan.stands_for @ sample.class_counts)),
+            max(plan.least_share, (least_rows - 0.5) / (plan.stands_for @ sample.class_counts)),
         )
-        # With the classes weighing alike, the rows tell as much as this many of each would.
+        # The effective size of each class once they are balanced: the harmonic mean of the two.
         self._class_size = float(2 / (1 / sample.effective_sizes).sum())
 
     def card(self, run: CardRun, max_points: int | None) -> FoundCard:
-        """The final search, and then whole points."""
-        fit = self._search(run)
-        terms, points = self._rounded(fit, max_points)
-        scores, searched = cut_offs(fit.objective, terms, points)
-        # A looser cut-off flags all that a stricter one does, so its rates cannot be lower.
-        rates = np.minimum.accumulate(run.validation.estimate(searched))
-
-        def estimate(totals: Ints) -> Floats:
-            return rates.take(np.searchsorted(scores, totals), axis=0, mode="clip")
-
-        return FoundCard(decoded(terms, points, self.space), estimate)
-
-    def _search(self, run: CardRun) -> Regression:
-        """The final search, on all the rows of the run's source."""
+        """The final search, on all the rows of the run's source, and then whole points."""
         penalties = _penalties(run.source)
         objective = Loss(run.source.of_all(), self._class_size, penalties.ridge)
         starts = [Regression(objective, *card) for card in run.fold_cards or [_empty()]]
-        search = Stepwise(
-            min(starts, key=lambda start: start.loss),
-            self.space,
-            penalties,
-            run.n_tests,
-            Random(self.plan.seed),
-            [term for terms, _ in run.fold_cards for term in as_terms(terms[1:])],
-        )
-        length, done = tuning.CARD_STEPS * bool(run.n_tests), 0
+        fit = self._search(run, min(starts, key=lambda start: start.loss), penalties, run.n_tests)
+        found = self._found(run, fit, max_points, is_fine=False)
+        if found.terms and run.source.is_taught and found.rates[-1, 0] > 2 * tuning.TIGHT_BUDGET:
+            # Too many rows share the highest total. Weaker terms and finer points may part them.
+            free = penalties._replace(test=0, pair=0, column=0)
+            fit = self._search(run, fit, free, self.plan.max_tests)
+            finer = self._found(run, fit, max_points, is_fine=True)
+            return finer if finer.rates[-1, 0] < found.rates[-1, 0] else found
+        return found
+
+    def _search(
+        self, run: CardRun, start: Regression, penalties: Penalties, n_tests: int
+    ) -> Regression:
+        space = replace(self.space, allowed=self.space.allowed & self._allowed_at_last(run.source))
+        suggested = [term for terms, _ in run.fold_cards for term in as_terms(terms[1:])]
+        search = Stepwise(start, space, penalties, n_tests, Random(self.plan.seed), suggested)
+        length, done = tuning.CARD_STEPS * bool(n_tests), 0
 
         def advance(target: int) -> int:
             nonlocal done
@@ -99,13 +98,22 @@ class CardFitter(Fitter[CardRun]):
         self._deadline.run(run.source.title, advance, 0, length)
         return search.fit
 
-    def _rounded(self, fit: Regression, max_points: int | None) -> tuple[Ints, Ints]:
-        bands = Bands(fit.terms, self.space)
+    def _found(
+        self, run: CardRun, fit: Regression, max_points: int | None, is_fine: bool
+    ) -> FoundCard:
+        terms, points = self._rounded(fit, max_points, is_fine)
+        totals, searched = _searched(fit.objective, terms, points)
+        # A looser cut-off flags all that a stricter one does, so its rates cannot be lower.
+        rates = np.minimum.accumulate(run.validation.estimate(searched))
+        return FoundCard(decoded(terms, points, self.space), totals, rates)
+
+    def _rounded(self, fit: Regression, max_points: int | None, is_fine: bool) -> tuple[Ints, Ints]:
+        bands = BinPoints(fit.terms, self.space)
 
         def is_allowed(points: Ints) -> bool:
             return max_points is None or bands.largest(np.r_[0, points]) <= max_points
 
-        return bands.from_best(whole_points(fit, is_allowed))
+        return bands.from_best(rounded_coefficients(fit, is_allowed, is_fine))
 
     def _real(self) -> RowSource:
         """With many rows, a fold or two show all that five would."""
@@ -127,9 +135,7 @@ class CardFitter(Fitter[CardRun]):
         penalties, max_tests = _penalties(source), self.plan.max_tests
         share = len(self.folds[fold].train) / self.sample.table.n_rows
         training = Loss(source.of_fold(fold), share * self._class_size, penalties.ridge)
-        space = replace(
-            self.space, allowed=self.space.allowed & ~self.catalogue.ordered_by_labels()
-        )
+        space = replace(self.space, allowed=self.space.allowed & self._allowed_in_folds)
         random = Random(f"{self.plan.seed} {fold}")
         search = Stepwise(Regression(training, *_empty()), space, penalties, max_tests, random)
         for _ in range(max_tests + tuning.CARD_FOLD_SWAPS):
@@ -145,41 +151,67 @@ class CardFitter(Fitter[CardRun]):
         return _Path(cards, training, Loss(validation, size))
 
     def _best_size(self, paths: list[_Path], source: RowSource) -> int:
-        """The number of tests with the least validation loss."""
-        by_scale = np.zeros((self.plan.max_tests + 1, len(tuning.VALIDATED_SCALES)))
-        for cards, _, validation in paths:
-            for losses, (terms, coefficients) in zip(by_scale, cards, strict=True):
-                patterns = validation.patterns(terms)
-                losses += [
-                    validation.at(patterns, s * coefficients)[0] for s in tuning.VALIDATED_SCALES
-                ]
-        losses = by_scale.min(axis=1)
+        """The size with the least validation loss, scaled up for all the rows, and capped."""
+        losses = np.sum(list(map(_validation_losses, paths)), axis=0).min(axis=1)
         # A small gain may be chance, and a card may not be much larger than its gain can justify.
         gain = losses[0] - losses.min() - min(tuning.CHANCE_GAIN, losses[0] / 4)
-        share = len(self.folds[0].train) / self.sample.table.n_rows
-        growth = tuning.TAUGHT_GROWTH if source.is_taught else 1 / share
-        size = min(growth * losses.argmin(), tuning.TESTS_PER_GAIN * gain, self.plan.max_tests)
-        return max(ceil(size), 0)
+        if gain <= 0:
+            return 0
+        if source.is_taught:
+            size = tuning.TAUGHT_GROWTH * losses.argmin()
+        else:
+            size = np.flatnonzero(losses <= losses.min() + tuning.SAME_LOSS)[0]
+            largest = np.mean([self.space.sizes(path.cards[-1][0]).sum() for path in paths])
+            share = len(self.folds[0].train) / self.sample.table.n_rows
+            size = (
+                size / share if size >= share * largest else size
+            )  # as the loss was still falling
+        size = ceil(min(size, tuning.TESTS_PER_GAIN * gain))
+        # A card of very few totals has no cut-off for a tight budget.
+        for enough in range(size, min(size + tuning.TESTS_FOR_TIGHT_BUDGETS, self.plan.max_tests)):
+            if np.mean([_strictest_fpr(path, enough) for path in paths]) <= tuning.TIGHT_BUDGET:
+                return enough
+        return min(size + tuning.TESTS_FOR_TIGHT_BUDGETS, self.plan.max_tests)
 
     def _scores(self, run: CardRun, fold: int, rows: PackedRows) -> Floats:
         return Loss(rows, 1).scores(*run.fold_cards[fold])[rows.bit_of_row]
 
 
-def cut_offs(objective: Loss, terms: Ints, points: Ints) -> tuple[Ints, Searched]:
-    """Each score but the lowest, and the rates of flagging the rows with that score or more."""
-    scores, shares = objective.class_shares(terms, points)
-    rates = shares[::-1].cumsum(axis=0)[::-1].clip(0, 1)
-    ones = np.ones(len(scores), dtype=np.int64)
-    return scores, Searched(rates, ones.astype(float), ones)
+def _searched(rows: Loss, terms: Ints, points: Ints) -> tuple[Ints, Searched]:
+    """Each total, and the rates of flagging from there up."""
+    totals, shares = rows.class_shares(terms, points)
+    rates = _rates_from(totals, totals, shares)
+    return totals, Searched(rates, np.ones(len(totals)), np.ones_like(totals))
+
+
+def _rates_from(cut_offs: Ints, totals: Ints, shares: Floats) -> Floats:
+    from_each_up = np.r_[shares[::-1].cumsum(axis=0)[::-1].clip(0, 1), [[0, 0]]]
+    rates: Floats = from_each_up[np.searchsorted(totals, cut_offs)]
+    return rates
+
+
+def _validation_losses(path: _Path) -> Floats:
+    """By size, and by each scale of the log-odds."""
+    losses = []
+    for terms, coefficients in path.cards:
+        patterns = path.validation.patterns(terms)
+        losses.append(
+            [path.validation.at(patterns, s * coefficients)[0] for s in tuning.VALIDATED_SCALES]
+        )
+    return np.array(losses)
+
+
+def _strictest_fpr(path: _Path, n_tests: int) -> float:
+    """On the fold's validation rows."""
+    return float(_fold_result(path, n_tests).validation[-1, 0])
 
 
 def _fold_result(path: _Path, n_tests: int) -> FoldResult:
     terms, coefficients = path.cards[n_tests]
     # Twenty levels stand in for the rounding, which would take longer than it is worth here.
     points = np.round(20 * coefficients / np.abs(coefficients[1:]).max(initial=1)).astype(np.int64)
-    scores, searched = cut_offs(path.training, terms, points)
-    seen, validation = cut_offs(path.validation, terms, points)
-    rates = np.r_[validation.rates, [[0, 0]]][np.searchsorted(seen, scores)]
+    totals, searched = _searched(path.training, terms, points)
+    rates = _rates_from(totals, *path.validation.class_shares(terms, points))
     return FoldResult(searched, rates, path.validation.packed.class_weights)
 
 

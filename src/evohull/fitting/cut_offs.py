@@ -1,18 +1,21 @@
 """From a card's terms to its menu: a rule at each cut-off, and the risk of each total."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from evohull.arrays import Floats, Ints
 from evohull.cards.menu import CardMenu, CardScore
+from evohull.cards.risks import class_shares
 from evohull.errors import EvohullError
+from evohull.fitting.card_fitter import FoundCard
 from evohull.fitting.estimates import evidence_of
 from evohull.fitting.logistic import fit_non_negative
 from evohull.fitting.training import Training
+from evohull.fitting.tuning import TIGHT_BUDGET
 from evohull.labelled.sample import Sample
 from evohull.limits import MAX_CUT_OFFS
-from evohull.roc.rates import Rates, points_of
+from evohull.roc.rates import Rates
 from evohull.rules.conditions import Condition, Term, points_of_at_least
 from evohull.rules.evaluate import total_points
 from evohull.rules.menu import Menu
@@ -23,22 +26,22 @@ _SLOPE_RIDGE = (
 
 
 def card_menu(
-    terms: tuple[Term, ...],
-    training: Training,
-    searched: Sample,
-    estimate: Callable[[Ints], Floats] | None,
+    terms: tuple[Term, ...], training: Training, searched: Sample, found: FoundCard | None
 ) -> Menu:
-    """`estimate` gives cut-offs' rates on new rows. Without it, there are only training rates."""
+    """`found` estimates rates on new rows. Without it, there are only training rates."""
     totals = np.unique(total_points(terms, training.sample.table))
+    if found and found.estimate(totals[-1:])[0, 0] > TIGHT_BUDGET:
+        # Many rows share the highest total, but new rows may reach one that synthetic rows did.
+        totals = np.r_[totals, found.totals[found.totals > totals[-1]][:1]]
     if len(totals) > MAX_CUT_OFFS:
         raise EvohullError(
             f"The card gives over {MAX_CUT_OFFS:,} different totals. Use smaller points."
         )
     rules = [points_of_at_least(total, terms) for total in totals[1:].tolist()]
     estimates: dict[Condition, Floats | None] = dict.fromkeys((False, True, *rules))
-    if estimate and rules:
-        estimates.update(zip(rules, estimate(totals[1:]), strict=True))
-    evidence = evidence_of(estimates, training.sample, searched, estimate is not None)
+    if found and rules:
+        estimates.update(zip(rules, found.estimate(totals[1:]), strict=True))
+    evidence = evidence_of(estimates, training.sample, searched, found is not None)
     intercept, slope = _risk_curve(totals, [evidence[rule][-1] for rule in (True, *rules)])
     return training.menu(
         evidence, CardScore(terms, intercept, slope, int(totals[0])), kind=CardMenu
@@ -48,8 +51,7 @@ def card_menu(
 def _risk_curve(totals: Ints, from_each_up: Sequence[Rates]) -> tuple[float, float]:
     """The logistic curve that best fits each total's share of positives, as the rates give it."""
     rates = from_each_up[0]
-    steps = -np.diff(points_of(from_each_up), axis=0, append=np.zeros((1, 2)))
-    negatives, positives = (steps.clip(0) * [1 - rates.prevalence, rates.prevalence] + 1e-15).T
+    negatives, positives = class_shares(from_each_up).T + 1e-15
     shares = negatives + positives
     centre = shares @ totals
     spread = np.sqrt(shares @ (totals - centre) ** 2) + 1e-6

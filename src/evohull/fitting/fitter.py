@@ -1,5 +1,6 @@
 """What rules and cards share: the tests, the folds, and the choice of teacher or rows."""
 
+import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -8,7 +9,7 @@ from typing import Generic, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from evohull.arrays import AnyArray, Floats, Ints
+from evohull.arrays import AnyArray, Flags, Floats, Ints
 from evohull.fitting import tuning
 from evohull.fitting.monotone import Directions
 from evohull.fitting.teacher.labelling import BuiltInTeacher, Taught, Teacher, teach
@@ -91,21 +92,34 @@ class Fitter(ABC, Generic[Run]):
         )
 
     def best_run(self) -> Run:
-        """The folds of the better way to learn: from a teacher, or from the rows alone."""
+        """Cross-validate with and without the teacher, and return the better run."""
         if self.plan.own_teacher and self.folds:
             return self._cross_validated(self._taught(self.plan.own_teacher, len(self.folds)))
+        if self.plan.own_teacher:
+            warnings.warn(
+                "There are too few rows for folds, so the teacher is not used.", stacklevel=4
+            )
         direct = self._cross_validated(self._real())
         if not self._may_teach or self._deadline.is_over(tuning.TIME_TO_START_TEACHING):
             return direct
         teacher = BuiltInTeacher(partial(self._direct_scores, direct))
         taught = self._cross_validated(self._taught(teacher, len(direct.validation.results)))
-        is_direct = direct.validation.cost < tuning.DIRECT_MARGIN * taught.validation.cost
+        is_direct = direct.validation.cost <= tuning.DIRECT_MARGIN * taught.validation.cost
         return direct if is_direct else taught
 
     @property
     def _may_teach(self) -> bool:
         is_ample = self.sample.effective_sizes.min() > tuning.AMPLE_EVIDENCE
         return bool(self.plan.may_teach and self.folds) and not is_ample
+
+    @cached_property
+    def _allowed_in_folds(self) -> Flags:
+        return self.allowed & ~self.catalogue.ordered_by_labels()
+
+    def _allowed_at_last(self, source: RowSource) -> Flags:
+        """What the folds could not validate is allowed only where it cannot overfit much."""
+        most_levels = self.sample.effective_sizes.min() / tuning.RARE_ROWS_PER_LEVEL
+        return self.allowed & (source.is_taught | ~self.catalogue.ordered_by_labels(most_levels))
 
     @abstractmethod
     def _cross_validated(self, source: RowSource) -> Run:

@@ -55,7 +55,8 @@ class MenuFitter(Fitter[SearchRun]):
             length *= tuning.DIRECT_LENGTH
             if run.validation.cost_ratio > tuning.OVERFITTED:
                 length, starts = self._fold_length(run.source), []
-        islands = [Island(self.space, rows, worker, self.plan.seed) for worker in range(N_WORKERS)]
+        space = replace(self.space, allowed=self._allowed_at_last(run.source))
+        islands = [Island(space, rows, worker, self.plan.seed) for worker in range(N_WORKERS)]
         archive = islands[0].archive
         for forest in (*self._starts(), *starts):
             archive.add(forest, rows.rates(forest))
@@ -80,7 +81,7 @@ class MenuFitter(Fitter[SearchRun]):
         return Searched(rows.rates(forest), shares, trees.length_of(forest[:, 0]))
 
     def _cross_validated(self, source: RowSource) -> SearchRun:
-        space = replace(self.space, allowed=self.allowed & ~self.catalogue.ordered_by_labels())
+        space = replace(self.space, allowed=self._allowed_in_folds)
         is_late = partial(self._deadline.is_over, source.time_share)
         length = self._fold_length(source)
 

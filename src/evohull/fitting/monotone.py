@@ -4,11 +4,12 @@ from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import narwhals as nw
+import numpy as np
 
 from evohull.arrays import TableLike
 from evohull.errors import EvohullError, either, listing
 from evohull.search.core.binning import MAX_BINS
-from evohull.table.cells import FALSE_WORDS, TRUE_WORDS, read_text
+from evohull.table.cells import FALSE_WORDS, TRUE_WORDS, read_boolean, read_text
 from evohull.table.column import Column
 from evohull.table.kinds import Kind, Value
 from evohull.table.table import Table
@@ -25,19 +26,17 @@ def directions_of(monotone: Monotone, table: Table, X: TableLike) -> Directions:
     """`table` is cleaned, and `X` is as the user gave it, with any ordered categoricals."""
     directions = Directions({}, {})
     for name, given in monotone.items():
-        column, is_listed = table.column(name), isinstance(given, list | tuple)
-        if not is_listed and given not in (-1, 0, 1):
+        column, listed = table.column(name), list(given) if np.ndim(given) else []  # type: ignore[arg-type]
+        if not listed and (np.ndim(given) or given not in (-1, 0, 1)):
             raise EvohullError(
                 f"monotone takes 1, -1 or a list of categories for {name!r}, not {given!r}."
             )
-        if not given:
-            continue
-        directions.ways[name] = -1 if given == -1 else 1
-        if not column.kind.is_ordered:
-            listed = given if isinstance(given, list | tuple) else _declared_order(X, name)
-            directions.orders[name] = _order(column, listed)
-        elif is_listed:
+        if listed and column.kind.is_ordered:
             raise EvohullError(f"Column {name!r} has an order of its own, so give it 1 or -1.")
+        if listed or given:
+            directions.ways[name] = 1 if listed or given == 1 else -1
+            if not column.kind.is_ordered:
+                directions.orders[name] = _order(column, listed or _declared_order(X, name))
     return directions
 
 
@@ -67,12 +66,10 @@ def _order(column: Column, listed: Sequence[Any]) -> tuple[Value, ...]:
 def _value(column: Column, given: Any) -> Value:
     if column.kind is Kind.TEXT:
         return read_text(str(given)) or ""
-    if column.kind is Kind.BOOLEAN:
-        return str(given).lower() in TRUE_WORDS
     try:
-        return float(given)
+        return bool(read_boolean(given)) if column.kind is Kind.BOOLEAN else float(given)
     except ValueError:
-        raise EvohullError(f"Column {column.name!r} holds numbers, not {given!r}.") from None
+        raise EvohullError(f"Column {column.name!r} cannot hold {given!r}.") from None
 
 
 def _no_then_yes(column: Column, seen: list[Value]) -> list[Value]:

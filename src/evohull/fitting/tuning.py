@@ -6,6 +6,7 @@ Those of the searches' inner loops are in `search/guided/tuning.py` and `search/
 # What is searched
 MAX_DEPTH = 4  # a rule nested deeper than this is hard to read
 MOST_ROWS = 2**17  # enough to fit 16 tests on; the rest only measure the rules
+RARE_ROWS_PER_LEVEL = 25  # of a column of many categories, before real rows may pick sets of them
 BIN_RANGE = (32, 128)  # thresholds in a column: the square root of the rows, within these
 BIT_ROW_BYTES = 2**28  # for each set of rows, of which the folds hold several at once
 
@@ -42,7 +43,7 @@ MOST_SCORED_PATTERNS = 20_000  # distinct rows that the score's regression is fi
 MOST_SCORE_SCALE = 1.25  # a taught score can be too timid, so validation may stretch it this far
 
 # A card. Its losses are log-likelihoods, on the scale of the effective number of real rows.
-LEAST_TERM_ROWS = 5  # that a band or a pair must hold, or a committee could not check it
+LEAST_TERM_ROWS = 5  # in a band or a pair; fewer are too few to review
 VALIDATED_ROWS = 1500  # of the rarer class, beyond which more folds would tell nothing new
 CARD_STEPS = 100  # of the final search
 CARD_PATIENCE = 20  # steps without a gain that end it
@@ -51,8 +52,11 @@ CARD_FOLD_PATIENCE = 2  # a fold only has to show which size is best
 VALIDATED_SCALES = (1, 0.6)  # of a fold's log-odds, so that one that is too sure is not called bad
 CHANCE_GAIN = 5.5  # on validation rows, which pure noise seldom reaches
 TESTS_PER_GAIN = 3  # beyond that, so that weak evidence gives a small card
+SAME_LOSS = 1.0  # a larger card must gain more than this on real rows, or the folds cannot tell
+TIGHT_BUDGET = 0.015  # an FPR that a card's strictest cut-off should reach
+TESTS_FOR_TIGHT_BUDGETS = 8  # that it may take on for that
 TAUGHT_GROWTH = 1.5  # of the folds' best size, as the final search has five times their rows
-# The ridge, and what a test, a column and a change of direction must gain. A teacher has smoothed
-# the noise away already, so its penalties are lighter.
-DIRECT_PENALTIES = (0.5, 0.7, 0.3, 3.0)
-TAUGHT_PENALTIES = (0.03, 0.01, 0.02, 0.8)
+# The ridge, and what a test, a pair, a column and a change of direction must gain. A teacher has
+# smoothed the noise away already, so its penalties are lighter.
+DIRECT_PENALTIES = (0.5, 0.7, 0.7, 0.3, 3.0)
+TAUGHT_PENALTIES = (0.03, 0.01, 0.03, 0.02, 0.8)

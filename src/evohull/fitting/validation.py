@@ -14,11 +14,11 @@ _LEAST_COST = 0.005  # added to a training cost, which may be 0, before dividing
 
 
 class Searched(NamedTuple):
-    """Some classifiers, a row for each, as the search saw them."""
+    """Candidate classifiers, one to a row: their training rates and their sizes."""
 
     rates: Floats
     size_shares: Floats  # of the most tests allowed
-    n_nodes: Ints  # that were free to fit single rows
+    n_nodes: Ints  # as a measure of their capacity to overfit
 
     def take(self, places: Ints) -> "Searched":
         return Searched(self.rates[places], self.size_shares[places], self.n_nodes[places])

@@ -1,4 +1,4 @@
-"""A card and its cut-offs, to and from their place in the model file. The card stands once."""
+"""A card and its cut-offs, to and from their place in the model file."""
 
 from dataclasses import asdict
 

@@ -20,7 +20,7 @@ VERSION = 2
 Label = str | bool | int | float
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[float, Meta(gt=0, le=1e18)]
-Points = Annotated[float, Meta(ge=-1e6, le=1e6)]
+LogOdds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Place = Annotated[int, Meta(ge=0, le=2**31)]
 
 
@@ -94,8 +94,8 @@ class RuleRecord(Record):
 class RulesRecord(Record, tag="rules", tag_field="kind"):
     positive: Label
     rules: Annotated[list[RuleRecord], Meta(min_length=2, max_length=20_000)]
-    intercept: Points
-    points: list[tuple[str, Points]]
+    intercept: LogOdds
+    points: list[tuple[str, LogOdds]]
     digest: DigestRecord | None = None
 
 
@@ -109,7 +109,7 @@ class CardRecord(Record, tag="card", tag_field="kind"):
     positive: Label
     terms: list[tuple[str, Annotated[int, Meta(ge=-MAX_POINTS, le=MAX_POINTS)]]]
     checksum: str  # of the terms that the rates were measured for
-    intercept: Points
+    intercept: LogOdds
     slope: Annotated[float, Meta(ge=0, le=1e6)]
     cut_offs: Annotated[list[CutOffRecord], Meta(min_length=2, max_length=20_000)]
     digest: DigestRecord | None = None

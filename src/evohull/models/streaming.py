@@ -14,8 +14,8 @@ import numpy as np
 
 from evohull.arrays import AnyArray
 from evohull.cards.card import Card
-from evohull.cards.reasons import Wording
 from evohull.cards.scale import OWN_POINTS
+from evohull.cards.wording import Wording
 from evohull.errors import EvohullError, option
 from evohull.labelled.labels import Label
 from evohull.labelled.origin import FileLayout

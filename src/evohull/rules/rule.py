@@ -415,13 +415,16 @@ def as_written(rule: Rule) -> str:
 def flagging(given: Rule | str, positive: Label, negative: Label) -> Rule:
     """A user's rule, worded with a model's labels. One that names them the other way is negated."""
     rule = Rule.parse(given) if isinstance(given, str) else given
-    is_reversed = False
-    with suppress(EvohullError):  # labels that the model does not know just mean yes and no
-        is_reversed = (
-            rule.has_labels and find_label(rule.positive, [negative, positive]) == negative
-        )
-    condition = negate(rule.condition) if is_reversed else rule.condition
+    must_negate = rule.has_labels and is_reversed(rule.positive, positive, negative)
+    condition = negate(rule.condition) if must_negate else rule.condition
     return Rule(condition, positive, negative, schema=rule.schema)
+
+
+def is_reversed(flagged: Label, positive: Label, negative: Label) -> bool:
+    """Whether the label that a user's text flags is the model's negative one."""
+    with suppress(EvohullError):  # labels that the model does not know just mean yes and no
+        return find_label(flagged, [negative, positive]) == negative
+    return False
 
 
 def label_text(label: Label) -> str:

@@ -6,7 +6,8 @@ from collections.abc import Iterable, Sequence
 
 from evohull.errors import LayoutError, suggestion
 
-_IGNORED = re.compile(r"""[\s_"'\u200b\ufeff]+|\.$|(?<=\d)\.0+(?!\d)""")
+_IGNORED = re.compile(r"""[\s_"'\u2018\u2019\u201c\u201d\u200b\ufeff]+|\.$|(?<=\d)\.0+(?!\d)""")
+_DASHES = re.compile(r"[\u2010-\u2015\u2212]")
 
 
 def folded(text: str) -> str:
@@ -14,8 +15,10 @@ def folded(text: str) -> str:
 
     >>> folded("New  York.") == folded("new york"), folded("(30.0, 40.0]") == folded("(30, 40]")
     (True, True)
+    >>> folded("d\\u2019Ivoire \\u2013 A") == folded("d'Ivoire - A")
+    True
     """
-    return _IGNORED.sub("", unicodedata.normalize("NFKC", text).casefold())
+    return _IGNORED.sub("", _DASHES.sub("-", unicodedata.normalize("NFKC", text).casefold()))
 
 
 def near_twins(values: Iterable[str]) -> list[str]:

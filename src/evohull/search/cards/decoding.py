@@ -9,7 +9,7 @@ from evohull.search.core.binning import MISSING_BIN
 from evohull.search.core.catalogue import ALWAYS
 
 
-class Bands:
+class BinPoints:
     """Which of a card's lone tests hold in each bin of their columns."""
 
     def __init__(self, terms: Ints, space: CardSpace) -> None:
@@ -30,7 +30,7 @@ class Bands:
         return int(max([np.abs(points).max(), *ranges]))
 
     def from_best(self, points: Ints) -> tuple[Ints, Ints]:
-        """The same card, less a constant, in the order printed and without idle terms.
+        """Shift each column's lowest band to 0, drop terms with no points, and sort for printing.
 
         A test that holds in its column's best band gives way to its opposite, with the other sign.
         """

@@ -8,11 +8,13 @@ import numpy as np
 from evohull.arrays import Ints
 from evohull.search.cards import kernels, tuning
 from evohull.search.cards.regression import Regression
-from evohull.search.cards.space import CardSpace, Term, as_rows, term_of
+from evohull.search.cards.space import CardSpace, TestNumbers, as_rows, term_of
 from evohull.search.core.catalogue import FIRST, LAST
 
 
-def proposals(fit: Regression, terms: list[Term], space: CardSpace, random: Random) -> list[Term]:
+def proposals(
+    fit: Regression, terms: list[TestNumbers], space: CardSpace, random: Random
+) -> list[TestNumbers]:
     """`terms` are those of `fit`, without the intercept, and with the newest last."""
     singles = _best_splits((), space.catalogue.tests.columns, tuning.SINGLES, fit, space)
     found = [term_of(test) for test in singles]
@@ -25,9 +27,9 @@ def proposals(fit: Regression, terms: list[Term], space: CardSpace, random: Rand
     return found
 
 
-def _parents(terms: list[Term], singles: list[int], random: Random) -> list[Term]:
+def _parents(terms: list[TestNumbers], singles: list[int], random: Random) -> list[TestNumbers]:
     """Present terms, their parts and their tests' opposites, and one test that is not in yet."""
-    choices: list[Term] = []
+    choices: list[TestNumbers] = []
     for term in terms:
         choices += [term] * (len(term) < tuning.MOST_TESTS_IN_A_TERM)
         choices.append((random.choice(term) ^ 1,))
@@ -37,7 +39,7 @@ def _parents(terms: list[Term], singles: list[int], random: Random) -> list[Term
     return parents + [(random.choice(singles) ^ random.getrandbits(1),) for _ in singles[:1]]
 
 
-def _columns_for(parent: Term, fit: Regression, space: CardSpace, random: Random) -> Ints:
+def _columns_for(parent: TestNumbers, fit: Regression, space: CardSpace, random: Random) -> Ints:
     columns = space.columns_of(fit.terms)
     if len(columns) < space.max_columns:
         draws = fit.objective.packed.column_draws
@@ -49,7 +51,7 @@ def _columns_for(parent: Term, fit: Regression, space: CardSpace, random: Random
 
 
 def _best_splits(
-    parent: Term, columns: Ints, count: int, fit: Regression, space: CardSpace
+    parent: TestNumbers, columns: Ints, count: int, fit: Regression, space: CardSpace
 ) -> list[int]:
     """The best test of each of the best `count` columns, within the rows of `parent`."""
     packed, catalogue = fit.objective.packed, space.catalogue
@@ -69,7 +71,7 @@ def _best_splits(
     return [test for test in best[np.argsort(-gains, kind="stable")[:count]].tolist() if test]
 
 
-def _neighbours(term: Term, space: CardSpace, random: Random) -> Iterator[Term]:
+def _neighbours(term: TestNumbers, space: CardSpace, random: Random) -> Iterator[TestNumbers]:
     """The term with one of its tests moved a step or a few to either side, or left out."""
     test = random.choice(term)
     rest = [other for other in term if other != test]

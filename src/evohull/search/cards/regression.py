@@ -62,7 +62,7 @@ class Additions(NamedTuple):
     others: Floats  # the coefficients of the terms already there
     drop_losses: Floats  # of then dropping each of those
     overlap: Floats  # its regression on them
-    left: Floats  # the part of its curvature that they do not explain
+    residual: Floats  # the part of its curvature that they do not explain
 
 
 class Regression:
@@ -94,11 +94,15 @@ class Regression:
     def additions(self, candidates: Ints) -> Additions:
         gradients, shared = self._sums(candidates)
         overlap = shared @ self.covariance
-        left = np.maximum(shared[:, 0] - (overlap * shared).sum(axis=1), 0) + self.objective.ridge
-        own = -(gradients + shared @ self._step) / left
+        residual = (
+            np.maximum(shared[:, 0] - (overlap * shared).sum(axis=1), 0) + self.objective.ridge
+        )
+        own = -(gradients + shared @ self._step) / residual
         others = self.coefficients - own[:, None] * overlap
-        variances = self.covariance.diagonal() + overlap**2 / left[:, None]
-        return Additions(own**2 * left / 2, own, others, others**2 / (2 * variances), overlap, left)
+        variances = self.covariance.diagonal() + overlap**2 / residual[:, None]
+        return Additions(
+            own**2 * residual / 2, own, others, others**2 / (2 * variances), overlap, residual
+        )
 
     def start_for(self, additions: Additions, place: int, dropped: int) -> Floats:
         """Coefficients for the terms, then one candidate. Term `dropped` goes, if it is not 0."""
@@ -106,7 +110,7 @@ class Regression:
         if dropped:
             overlap = np.r_[additions.overlap[place], -1]
             covariances = np.r_[self.covariance[dropped], 0]
-            covariances += overlap * overlap[dropped] / additions.left[place]
+            covariances += overlap * overlap[dropped] / additions.residual[place]
             start = np.delete(start - covariances * start[dropped] / covariances[dropped], dropped)
         return start
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -12,7 +13,7 @@ from evohull.search.cards.tuning import MOST_TESTS_IN_A_TERM
 from evohull.search.core.catalogue import ALWAYS, COLUMN, IS_THRESHOLD, Catalogue
 from evohull.search.core.packed_rows import PackedRows
 
-Term = tuple[int, ...]  # the numbers of its tests
+TestNumbers = tuple[int, ...]  # of one term
 
 
 class Penalties(NamedTuple):
@@ -20,13 +21,14 @@ class Penalties(NamedTuple):
 
     ridge: float
     test: float
+    pair: float  # besides its tests, as a band is easier to read
     column: float
     reversal: float  # for a column that raises the score in one term and lowers it in another
 
 
 @dataclass(frozen=True)
 class CardSpace:
-    """`counted` has the real rows, of which each term must decide `least_share`."""
+    """`counted` holds the real rows. Each term must cover at least `least_share` of them."""
 
     catalogue: Catalogue
     allowed: Flags  # by test: whether it may raise the score
@@ -73,31 +75,40 @@ class CardSpace:
         slopes = set(self.slopes(terms, coefficients).ravel().tolist())
         return (
             penalties.test * float(self.sizes(terms).sum())
+            + penalties.pair * int((terms[:, 1] != ALWAYS).sum())
             + penalties.column * len(self.columns_of(terms))
             + penalties.reversal * sum(-slope in slopes for slope in slopes if slope > 0)
         )
 
     def is_supported(self, term: Ints, others: Ints) -> bool:
-        """Whether enough rows tell it from each of `others`, and from each one's opposite."""
-        rows = self.counted.rows
+        """Whether it differs on enough rows from its own parts, and from `others` of its columns.
+
+        A band of a number is counted without the missing values, which have their own.
+        """
+        rows, [own] = self.counted.rows, as_terms(term[None])
         tests = rows.bits[rows.first_test :].reshape(-1, rows.n_words)
-        related = (self.columns[others] == self.columns[term]).all(axis=1)
-        related[0] = True  # the intercept
-        members = np.bitwise_and.reduce(tests[np.r_[term[None], others[related]]], axis=1)
-        apart = np.bitwise_count(members[1:] ^ members[0]) @ self.counted.row_shares
-        return bool(np.minimum(apart, 1 - apart).min() >= self.least_share * (1 - 1e-9))
+        related = others[(self.columns[others] == self.columns[term]).all(axis=1)]
+        rivals = np.r_[as_rows([(), *combinations(own, len(own) - 1)]), related]
+        counted = tests[ALWAYS]
+        if len(own) == 1 and self.directions[own[0]]:
+            counted = tests[self.catalogue.test_of_presence(int(self.columns[own[0]]))]
+        differing = np.bitwise_and.reduce(tests[rivals], axis=1) ^ np.bitwise_and.reduce(
+            tests[term]
+        )
+        counts = np.bitwise_count(np.r_[differing, ~differing] & counted)
+        return bool((counts @ self.counted.row_shares).min() >= self.least_share)
 
 
-def as_rows(terms: Iterable[Term]) -> Ints:
+def as_rows(terms: Iterable[TestNumbers]) -> Ints:
     """Padded with ALWAYS."""
     padded = [term + (ALWAYS,) * (MOST_TESTS_IN_A_TERM - len(term)) for term in terms]
     return np.array(padded, dtype=np.int64).reshape(-1, MOST_TESTS_IN_A_TERM)
 
 
-def as_terms(rows: Ints) -> list[Term]:
+def as_terms(rows: Ints) -> list[TestNumbers]:
     return [tuple(test for test in row if test != ALWAYS) for row in rows.tolist()]
 
 
-def term_of(*tests: int) -> Term:
+def term_of(*tests: int) -> TestNumbers:
     """In one spelling. A lone test's opposite is the same term with the other sign."""
     return (tests[0] & ~1,) if len(tests) == 1 else tuple(sorted(tests))

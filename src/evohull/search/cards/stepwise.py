@@ -9,7 +9,8 @@ from evohull.arrays import Floats, Ints
 from evohull.search.cards import tuning
 from evohull.search.cards.proposals import proposals
 from evohull.search.cards.regression import Additions, Regression
-from evohull.search.cards.space import CardSpace, Penalties, Term, as_rows, as_terms
+from evohull.search.cards.space import CardSpace, Penalties, TestNumbers, as_rows, as_terms
+from evohull.search.core.catalogue import ALWAYS
 
 _NO_TERM = 0  # the intercept's place, which stands for dropping nothing
 
@@ -24,11 +25,11 @@ class Stepwise:
         penalties: Penalties,
         max_tests: int,
         random: Random,
-        suggested: Sequence[Term] = (),
+        suggested: Sequence[TestNumbers] = (),
     ) -> None:
         self._space, self._penalties, self._max_tests = space, penalties, max_tests
         self._random, self._suggested = random, list(suggested)
-        self._carried: list[Term] = []
+        self._carried: list[TestNumbers] = []
         self.by_size: dict[int, tuple[Ints, Floats]] = {}
         self._accept(self._within_limits(start))
 
@@ -75,7 +76,7 @@ class Stepwise:
     def _penalised(self, fit: Regression) -> float:
         return fit.loss + self._space.penalty(fit.terms, fit.coefficients, self._penalties)
 
-    def _candidates(self) -> list[Term]:
+    def _candidates(self) -> list[TestNumbers]:
         found = proposals(self.fit, self._terms, self._space, self._random)
         count = min(tuning.CARRIED_OVER, len(self._suggested))
         found += self._carried + self._random.sample(self._suggested, count)
@@ -102,7 +103,7 @@ class Stepwise:
         return net
 
     def _entry_penalties(self, rows: Ints, coefficients: Floats) -> Floats:
-        """For the columns that each candidate would bring in, or whose direction it would turn."""
+        """For being a pair, and for the columns that each candidate would bring in or turn."""
         space, fit = self._space, self.fit
         n_columns = len(space.catalogue.bins)
         is_new = np.ones(n_columns + 1, dtype=bool)
@@ -113,6 +114,7 @@ class Stepwise:
         n_new = is_new[space.columns[rows]].sum(axis=1)
         n_reversed = (has_slope[-slopes] & ~has_slope[slopes]).sum(axis=1)
         penalties: Floats = self._penalties.column * n_new + self._penalties.reversal * n_reversed
+        penalties += self._penalties.pair * (rows[:, 1] != ALWAYS)
         if len(space.columns_of(fit.terms)) == space.max_columns:
             penalties += n_new * _weakest_column(fit, space)[0]
         return penalties
@@ -122,12 +124,12 @@ class Stepwise:
         space = self._space
         while len(fit.terms) > 1:
             sizes = space.sizes(fit.terms)[1:]
-            worths = fit.drop_losses[1:] / sizes
-            worths[~space.allows(fit.terms, fit.coefficients)[1:]] = -1
+            losses_per_test = fit.drop_losses[1:] / sizes
+            losses_per_test[~space.allows(fit.terms, fit.coefficients)[1:]] = -1
             if len(space.columns_of(fit.terms)) > space.max_columns:
                 fit = fit.without(_weakest_column(fit, space)[1])
-            elif worths.min() < self._penalties.test / 2 or sizes.sum() > self._max_tests:
-                fit = fit.without(np.array([1 + worths.argmin()]))
+            elif losses_per_test.min() < self._penalties.test / 2 or sizes.sum() > self._max_tests:
+                fit = fit.without(np.array([1 + losses_per_test.argmin()]))
             else:
                 break
         return fit

@@ -80,6 +80,12 @@ class Catalogue:
         is_threshold = pairs[:, IS_THRESHOLD] == 1
         return np.stack([is_free | is_threshold & (direction == way) for way in (1, -1)], 1).ravel()
 
+    def test_of_presence(self, column: int) -> int:
+        """IS NOT MISSING, which is the last of a column's tests; or ALWAYS, if it has no gaps."""
+        return (
+            2 * int(self.tests.starts[column + 1]) - 1 if self.bins[column].has_missing else ALWAYS
+        )
+
     def inner_values(self) -> Flags:
         """Tests that a number equals, or differs from, one value between its ends."""
         pairs = self.tests.pairs
@@ -87,12 +93,13 @@ class Catalogue:
         is_one_value = (pairs[:, IS_THRESHOLD] == 0) & (pairs[:, LOW] < pairs[:, HIGH])
         return np.repeat(is_ordered[pairs[:, COLUMN]] & is_one_value, 2)
 
-    def ordered_by_labels(self) -> Flags:
-        """Sets from a column of many levels: a run of those gives away all the rows' labels."""
-        pairs = self.tests.pairs
-        is_many = np.array(
-            [len(bins.values) > _FEW_LEVELS and not bins.order for bins in self.bins]
-        )
+    def ordered_by_labels(self, most_levels: float = 0) -> Flags:
+        """Sets from columns of many levels, and more than `most_levels`.
+
+        Levels are sorted by their risk on all the rows, so such a set leaks those rows' labels.
+        """
+        pairs, most = self.tests.pairs, max(most_levels, _FEW_LEVELS)
+        is_many = np.array([len(bins.values) > most and not bins.order for bins in self.bins])
         return np.repeat(is_many[pairs[:, COLUMN]] & (pairs[:, HIGH] - pairs[:, LOW] > 1), 2)
 
     def bins_passing(self, column: int) -> Flags:

@@ -15,7 +15,7 @@ from evohull.search.guided import edits
 
 def pruned(forest: Ints, packed: PackedRows, least_share: float) -> Ints:
     """The trees, without parts that decide no rows, or less than a share of their weight."""
-    forest, least = forest.copy(), max(least_share * (1 - 1e-9), 1e-300)
+    forest, least = forest.copy(), max(least_share, 1e-300)
     spare = np.zeros(forest.shape[1], dtype=np.int64)
     _prune(forest, spare, packed.row_shares, least, packed.rows, Machine.on(packed.rows))
     return forest
