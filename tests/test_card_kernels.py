@@ -91,6 +91,12 @@ def test_the_promised_gains_of_additions_and_swaps_are_near_those_of_a_refit(see
             )
 
 
+def test_a_start_too_far_to_converge_from_claims_no_loss_that_it_has_not_reached():
+    terms, _ = drawn(0, 5)
+    fit = Regression(Loss(PACKED, 100, 1e-6), terms, np.full(6, 500.0))
+    assert fit.loss == pytest.approx(fit.objective.at(LOSS.patterns(terms), fit.coefficients)[0])
+
+
 @settings(max_examples=15)
 @given(st.integers(0, 2**31))
 def test_the_best_split_of_each_column_is_the_best_of_all_its_tests(seed):

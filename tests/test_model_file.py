@@ -18,6 +18,7 @@ ROWS = {
     "chmogp-1": payments(50, seed=7)[0],
     "ensemble-1": blobs(50, seed=7)[0],
     "hull-2": payments(50, seed=7)[0],
+    "card-2": payments(50, seed=7)[0],
     "ensemble-2": blobs(50, seed=7)[0],
 }
 

@@ -114,6 +114,13 @@ def test_a_failing_run_is_recorded_and_stops_nothing(tmp_path):
     assert "no luck" in write_outputs(results, tmp_path).read_text()
 
 
+def test_a_card_is_a_method(tmp_path):
+    study = Study(datasets={"bells": bells(300)}, methods={"card": "scorecard"}, repeats=1, folds=2)
+    results = run_study(study, tmp_path, n_jobs=1)
+    assert min(results.values("honest_area", "bells", "card")) > 0.7
+    assert 0 < max(results.values("size", "bells", "card")) <= 32
+
+
 def test_ensembles_on_single_splits_of_many_classes(tmp_path):
     methods = {
         "mogaec": Method("mogaec", {"population_size": 10, "n_generations": 2}),

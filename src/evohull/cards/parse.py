@@ -65,6 +65,8 @@ def parse_card(text: str) -> ParsedCard:
         bare = re.sub(_QUOTED, "", line)
         if heading := _HEADING.fullmatch(line):
             labels = parse_rule("IF ALWAYS THEN {} ELSE {}".format(*heading.groups())).labels
+        elif bare.upper().startswith("WITH ") and ":" not in bare:
+            clauses.append(line)
         elif "|" in bare or _ONE_CATEGORY.fullmatch(line):
             name, steps = _parsed_bands(line)
             if name in banded:
@@ -73,8 +75,6 @@ def parse_card(text: str) -> ParsedCard:
             terms += steps
         elif term := _TERM.fullmatch(line):
             terms.append((parse_rule(term[1]).condition, whole_points(term[2])))
-        elif bare.upper().startswith("WITH "):
-            clauses.append(line)
         else:
             raise _unreadable(line)
     everything = " OR ".join(f"({one_line(part)})" for part, _ in terms) or "NEVER"

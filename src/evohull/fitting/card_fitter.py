@@ -68,6 +68,8 @@ class CardFitter(Fitter[CardRun]):
     def card(self, run: CardRun, max_points: int | None) -> FoundCard:
         """The final search, on all the rows of the run's source, and then whole points."""
         penalties = _penalties(run.source)
+        if not run.source.is_taught:
+            penalties = penalties._replace(column=tuning.FINAL_COLUMN_PENALTY)
         objective = Loss(run.source.of_all(), self._class_size, penalties.ridge)
         starts = [Regression(objective, *card) for card in run.fold_cards or [_empty()]]
         fit = self._search(run, min(starts, key=lambda start: start.loss), penalties, run.n_tests)
@@ -115,6 +117,11 @@ class CardFitter(Fitter[CardRun]):
 
         return bands.from_best(rounded_coefficients(fit, is_allowed, is_fine))
 
+    def _may_teach(self, direct: CardRun) -> bool:
+        """Not where one test parts the classes, as a teacher would blur it into a ramp."""
+        is_exact = direct.n_tests == 1 and _separate(direct.validation.results)
+        return super()._may_teach(direct) and not is_exact
+
     def _real(self) -> RowSource:
         """With many rows, a fold or two show all that five would."""
         source = super()._real()
@@ -152,6 +159,8 @@ class CardFitter(Fitter[CardRun]):
 
     def _best_size(self, paths: list[_Path], source: RowSource) -> int:
         """The size with the least validation loss, scaled up for all the rows, and capped."""
+        if _separate([_fold_result(path, 1) for path in paths]):
+            return 1
         losses = np.sum(list(map(_validation_losses, paths)), axis=0).min(axis=1)
         # A small gain may be chance, and a card may not be much larger than its gain can justify.
         gain = losses[0] - losses.min() - min(tuning.CHANCE_GAIN, losses[0] / 4)
@@ -199,6 +208,14 @@ def _validation_losses(path: _Path) -> Floats:
             [path.validation.at(patterns, s * coefficients)[0] for s in tuning.VALIDATED_SCALES]
         )
     return np.array(losses)
+
+
+def _separate(results: list[FoldResult]) -> bool:
+    """Whether each fold's card parts the classes of its training rows, and nearly of the others."""
+    return all(
+        np.allclose(searched.rates[-1], [0, 1]) and np.diff(validation[-1]) > 0.8
+        for searched, validation, _ in results
+    )
 
 
 def _strictest_fpr(path: _Path, n_tests: int) -> float:

@@ -100,15 +100,14 @@ class Fitter(ABC, Generic[Run]):
                 "There are too few rows for folds, so the teacher is not used.", stacklevel=4
             )
         direct = self._cross_validated(self._real())
-        if not self._may_teach or self._deadline.is_over(tuning.TIME_TO_START_TEACHING):
+        if not self._may_teach(direct) or self._deadline.is_over(tuning.TIME_TO_START_TEACHING):
             return direct
         teacher = BuiltInTeacher(partial(self._direct_scores, direct))
         taught = self._cross_validated(self._taught(teacher, len(direct.validation.results)))
         is_direct = direct.validation.cost <= tuning.DIRECT_MARGIN * taught.validation.cost
         return direct if is_direct else taught
 
-    @property
-    def _may_teach(self) -> bool:
+    def _may_teach(self, direct: Run) -> bool:
         is_ample = self.sample.effective_sizes.min() > tuning.AMPLE_EVIDENCE
         return bool(self.plan.may_teach and self.folds) and not is_ample
 

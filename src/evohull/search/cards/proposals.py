@@ -9,7 +9,7 @@ from evohull.arrays import Ints
 from evohull.search.cards import kernels, tuning
 from evohull.search.cards.regression import Regression
 from evohull.search.cards.space import CardSpace, TestNumbers, as_rows, term_of
-from evohull.search.core.catalogue import FIRST, LAST
+from evohull.search.core.catalogue import ALWAYS, FIRST, LAST
 
 
 def proposals(
@@ -72,7 +72,10 @@ def _best_splits(
 
 
 def _neighbours(term: TestNumbers, space: CardSpace, random: Random) -> Iterator[TestNumbers]:
-    """The term with one of its tests moved a step or a few to either side, or left out."""
+    """The term with one of its tests moved a step or a few to either side, or left out.
+
+    Also a lone test for that column's missing values.
+    """
     test = random.choice(term)
     rest = [other for other in term if other != test]
     first, last = space.catalogue.tests.pairs[test >> 1, [FIRST, LAST]].tolist()
@@ -82,3 +85,5 @@ def _neighbours(term: TestNumbers, space: CardSpace, random: Random) -> Iterator
             yield term_of(*rest, test + 2 * shift)
     if rest:
         yield term_of(*rest)
+    if (present := space.catalogue.test_of_presence(int(space.columns[test]))) != ALWAYS:
+        yield term_of(present)

@@ -80,7 +80,10 @@ class Regression:
             self.covariance = np.linalg.inv(self.hessian)
             self._step = -self.covariance @ gradients
             promised = -float(gradients @ self._step) / 2
-            if promised < max(_CLOSE_ENOUGH, 2e-4 * loss) or not steps_left:
+            if promised < max(_CLOSE_ENOUGH, 2e-4 * loss):
+                break
+            if not steps_left:  # so far from the optimum, the promise is worth nothing
+                self._step, promised = np.zeros_like(start), 0
                 break
             start, loss, self.derivatives = self._descend(start, loss)
         self.coefficients, self.loss = start + self._step, loss - promised
@@ -112,11 +115,15 @@ class Regression:
             covariances = np.r_[self.covariance[dropped], 0]
             covariances += overlap * overlap[dropped] / additions.residual[place]
             start = np.delete(start - covariances * start[dropped] / covariances[dropped], dropped)
-        return start
+        return _not_far_from(
+            np.delete(np.r_[self.coefficients, 0], [dropped] * bool(dropped)), start
+        )
 
     def without(self, places: Ints) -> "Regression":
         pull = np.linalg.solve(self.covariance[np.ix_(places, places)], self.coefficients[places])
-        start = self.coefficients - self.covariance[:, places] @ pull
+        start = _not_far_from(
+            self.coefficients, self.coefficients - self.covariance[:, places] @ pull
+        )
         return Regression(
             self.objective, np.delete(self.terms, places, 0), np.delete(start, places)
         )
@@ -136,6 +143,12 @@ class Regression:
         scratch = np.empty((n_bytes, 256))
         kernels.fill_sums(gradients, shared, terms, self._patterns, self.derivatives, rows, scratch)
         return gradients, shared[:, : len(self.terms)]
+
+
+def _not_far_from(present: Floats, wanted: Floats) -> Floats:
+    """Where the classes nearly separate, the quadratic model asks for wild coefficients."""
+    reach = _LONGEST_STEP + np.abs(present).max()
+    return present + (wanted - present) * min(1, reach / (np.abs(wanted - present).max() + 1e-12))
 
 
 def _by_byte(values: Floats | Ints) -> Floats:

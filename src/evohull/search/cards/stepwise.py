@@ -90,7 +90,7 @@ class Stepwise:
         gains[~space.allows(rows, additions.own) | (sizes > self._max_tests)] = -np.inf
         room = self._max_tests - present_sizes.sum()
         price = tuning.TEST_PRICE * (gains / sizes).max()
-        drop_losses = additions.drop_losses.copy()
+        drop_losses = additions.drop_losses - self._refunds(fit, rows)
         drop_losses[:, _NO_TERM] = 0
         growth = sizes[:, None] - present_sizes
         # Tests past the limit must be paid for by dropping the least useful others.
@@ -119,12 +119,21 @@ class Stepwise:
             penalties += n_new * _weakest_column(fit, space)[0]
         return penalties
 
+    def _refunds(self, fit: Regression, rows: Ints) -> Floats:
+        """By candidate, and by the term that it would replace: the penalties that would end."""
+        columns = self._space.columns[fit.terms]
+        is_sole = (columns >= 0) & (np.bincount(columns.ravel() + 1)[columns + 1] == 1)
+        is_kept = (columns[:, :, None] == self._space.columns[rows][:, None, None, :]).any(axis=-1)
+        refunds: Floats = float(self._penalties.column) * (is_sole & ~is_kept).sum(axis=-1)
+        refunds += self._penalties.pair * (fit.terms[:, 1] != ALWAYS)
+        return refunds
+
     def _within_limits(self, fit: Regression) -> Regression:
         """Drop terms that point the wrong way, do not pay for themselves, or pass a limit."""
         space = self._space
         while len(fit.terms) > 1:
             sizes = space.sizes(fit.terms)[1:]
-            losses_per_test = fit.drop_losses[1:] / sizes
+            losses_per_test = (fit.drop_losses - self._refunds(fit, as_rows([()]))[0])[1:] / sizes
             losses_per_test[~space.allows(fit.terms, fit.coefficients)[1:]] = -1
             if len(space.columns_of(fit.terms)) > space.max_columns:
                 fit = fit.without(_weakest_column(fit, space)[1])
