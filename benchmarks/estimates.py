@@ -6,7 +6,7 @@ from benchmarks.common import header, row
 from evohull import HullClassifier, ScorecardClassifier
 from tests import simulation
 
-N_TRIALS = 10  # for each of the two kinds of column
+N_TRIALS = 5  # for each of the two kinds of column
 
 
 def run(folder):

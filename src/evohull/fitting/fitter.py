@@ -104,7 +104,9 @@ class Fitter(ABC, Generic[Run]):
             return direct
         teacher = BuiltInTeacher(partial(self._direct_scores, direct))
         taught = self._cross_validated(self._taught(teacher, len(direct.validation.results)))
-        is_direct = direct.validation.cost <= tuning.DIRECT_MARGIN * taught.validation.cost
+        # A validation cost is only known to within about this share of itself.
+        margin = max(tuning.DIRECT_MARGIN, 1 / np.sqrt(self.sample.effective_sizes.min()))
+        is_direct = direct.validation.cost <= max(1 - margin, 0) * taught.validation.cost
         return direct if is_direct else taught
 
     def _may_teach(self, direct: Run) -> bool:

@@ -19,7 +19,7 @@ ROUND = 2000  # evaluations between looks at the clock, and between the islands'
 
 # Whether to learn from the teacher
 AMPLE_EVIDENCE = 3000  # effective rows of the rarer class, beyond which a teacher adds little
-DIRECT_MARGIN = 0.97  # the real rows must beat the teacher by this factor, as the folds are noisy
+DIRECT_MARGIN = 0.03  # the least share by which the real rows must beat the teacher in the folds
 OVERFITTED = 1.6  # validation cost over training cost, beyond which a longer search is worse
 SYNTHETIC_ROWS = (16_000, 48_000)  # fewer are overfitted in their turn, and more cost time
 SYNTHETIC_PER_REAL_ROW = 4

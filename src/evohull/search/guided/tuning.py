@@ -7,7 +7,7 @@ MATE_RANGE = 4  # aims to either side, so that a mate's parts suit a like trade-
 
 # What each test or bracket must save, in error rate. It is far under one row's worth on small
 # data, so there it only breaks ties. On large data it keeps out parts that gain next to nothing.
-NODE_COST = 2e-4
+NODE_COST = 1.5e-4
 OVERRUN_COST = 200.0  # of each unit by which a budget is missed: more than the other rate gains
 
 SCANNED_ROWS = 1024  # enough to place a threshold; the child is then measured on all
