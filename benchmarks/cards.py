@@ -25,7 +25,7 @@ from evohull.roc.cost import MISS_WEIGHTS
 from evohull.study.known import KNOWN
 
 REAL = [n for n, known in KNOWN.items() if known.table_3 and not n.startswith(("monks", "tic"))]
-FASTERRISK_SECONDS = 60  # after which it is stopped, and this is taken as its time
+FASTERRISK_SECONDS = 40  # after which it is stopped, and this is taken as its time
 FASTERRISK = """
 import sys, time, numpy as np
 from fasterrisk.fasterrisk import RiskScoreOptimizer
@@ -50,6 +50,7 @@ def run(folder):
 
 
 def compare(X, y):
+    X = X.set_axis([f"c{place}" for place in range(X.shape[1])], axis=1)  # as LightGBM needs
     X, X_test, y, y_test = train_test_split(X, y, test_size=0.25, stratify=y, random_state=0)
     forest, _ = timed(make_pipeline(encoder(), RandomForestClassifier()).fit, X, y)
     seconds, model = timed(ScorecardClassifier().fit, X, y)
