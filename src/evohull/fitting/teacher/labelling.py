@@ -25,7 +25,7 @@ from evohull.table.encoding import Encoder
 
 _MOST_VALIDATED = 4000  # rows of a fold; enough to weigh seven members
 
-_PULL_TO_EQUAL = 10.0  # on the members' weights, as a few hundred rows cannot rank them reliably
+_PULL_TO_EQUAL = 3.0  # on the members' weights, as a few hundred rows cannot rank them reliably
 _SHRINKAGE = 0.05  # on the weights' sum, which keeps it finite where the classes separate
 
 
