@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 import simulation
 from samples import bells, payments, rates, texts
-from scipy.stats import norm
+from scipy.stats import norm, t
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -53,7 +53,8 @@ def test_stated_and_true_rates_agree_and_intervals_cover(design, columns, model)
     assert true[:, 2, 0].mean() < 0.45  # at a recall of 80%, where the best possible is about 0.2
     gaps = (stated - true).mean(axis=1)
     standard_errors = gaps.std(axis=0, ddof=1) / np.sqrt(len(gaps))
-    assert (np.abs(gaps.mean(axis=0)) < [0.01, 0.03] + 2 * standard_errors).all()
+    by_chance = t.ppf(0.995, len(gaps) - 1) * standard_errors  # there are 56 such comparisons
+    assert (np.abs(gaps.mean(axis=0)) < [0.01, 0.03] + by_chance).all()
     assert is_covered.mean() >= 0.85
 
 
