@@ -58,6 +58,8 @@ def trials(design, columns, n_trials, estimator):
         labels = np.repeat([0, 1], [N_NEGATIVES, N_POSITIVES])
         X, y, extras = draw(COLUMNS[columns], labels, np.random.default_rng(trial))
         model = estimator.fit(X, y, **extras)
+        if not model.menu_.proper_rules:  # an empty card states no rates
+            continue
         for rule in (model.choose(**budget) for budget in BUDGETS):
             flags, intervals = (
                 rule.flags(X_new),
@@ -68,4 +70,4 @@ def trials(design, columns, n_trials, estimator):
             ):
                 true = np.average(flags, weights=counts * (y_new == label))
                 results.append((stated, true, low <= true <= high))
-    return np.reshape(results, (n_trials, len(BUDGETS), 2, 3)).transpose(3, 0, 1, 2)
+    return np.reshape(results, (-1, len(BUDGETS), 2, 3)).transpose(3, 0, 1, 2)

@@ -48,13 +48,17 @@ def flags_table(n_rows, seed=0):
     ids=["rules", "card"],
 )
 def test_stated_and_true_rates_agree_and_intervals_cover(design, columns, model):
-    stated, true, is_covered = simulation.trials(design, columns, 6, model)
+    n_trials = (
+        14 if design == "heavy-tailed" else 6
+    )  # where a sample is worth a quarter of its rows
+    stated, true, is_covered = simulation.trials(design, columns, n_trials, model)
+    assert len(stated) >= 0.85 * n_trials
     assert true[:, 0, 0].mean() < 0.065  # at a budget of 5%
     assert true[:, 2, 0].mean() < 0.45  # at a recall of 80%, where the best possible is about 0.2
     gaps = (stated - true).mean(axis=1)
     standard_errors = gaps.std(axis=0, ddof=1) / np.sqrt(len(gaps))
     by_chance = t.ppf(0.995, len(gaps) - 1) * standard_errors  # there are 56 such comparisons
-    assert (np.abs(gaps.mean(axis=0)) < [0.01, 0.03] + by_chance).all()
+    assert (np.abs(gaps.mean(axis=0)) < np.array([0.01, 0.03]) + by_chance).all()
     assert is_covered.mean() >= 0.85
 
 
