@@ -4,33 +4,22 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
-import numpy as np
-
 from evohull.arrays import Floats
 from evohull.cards.card import Card
 from evohull.cards.risks import Risks, risk_at
 from evohull.cards.scale import OWN_POINTS, Scale
 from evohull.errors import EvohullError, either, option
-from evohull.roc.rates import Source
 from evohull.rules import menu_text
 from evohull.rules.conditions import Condition, If, Points, Term
 from evohull.rules.evaluate import total_points
 from evohull.rules.inputs import Inputs
-from evohull.rules.menu import Menu
+from evohull.rules.menu import Menu, fitted_evidence
 from evohull.rules.rule import Rule
 from evohull.table.table import Table
 
 CreditScale = tuple[float, float, float]  # the arguments of `Card.scaled`
-_SHOWN_FPRS = (
-    0.005,
-    0.01,
-    0.02,
-    0.05,
-    0.1,
-    0.2,
-    0.3,
-    0.5,
-)  # a short table has the nearest to these
+# A short table has the cut-offs nearest to these.
+_SHOWN_FPRS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
 
 
 @dataclass(frozen=True)
@@ -60,13 +49,12 @@ class CardMenu(Menu):
     @cached_property
     def card(self) -> Card:
         rules = sorted((r for r in self.rules if r.condition is not False), key=self.cut_off)
-        fitted = [rates for rates in rules[0].evidence if rates.source is not Source.CALIBRATION]
         risks = Risks(
             self.score.intercept,
             self.score.slope,
             tuple(map(self.cut_off, rules)),
             tuple(rule.evidence[0] for rule in rules),
-            fitted[-1],
+            fitted_evidence(rules[0])[-1],
             tuple(rule.held_out for rule in rules if rule.held_out),
         )
         return Card(self.score.terms, self.positive, self.negative, self.schema, risks, self.scale)
@@ -98,12 +86,9 @@ class CardMenu(Menu):
         """The card, then a table of its cut-offs on the hull, or of just a few."""
         if not self.score.terms:
             return f"{self.card}\n\nThe card is empty: every row has the same risk."
-        numbered = list(enumerate(self.hull(), 1))
-        if not in_full:
-            fprs = np.array([rule.fpr for _, rule in numbered])
-            nearest = sorted({int(np.abs(fprs - fpr).argmin()) for fpr in _SHOWN_FPRS})
-            numbered = [numbered[place] for place in nearest]
-        rows = [(number, self.flagged(rule), rule) for number, rule in numbered]
+        rules = self.hull()
+        shown = range(len(rules)) if in_full else menu_text.nearest_to(_SHOWN_FPRS, rules)
+        rows = [(place + 1, self.flagged(rules[place]), rules[place]) for place in shown]
         table = menu_text.rates_table("flags", rows, self.flag_all)
         heading = menu_text.heading("Cut-offs", self.flag_all)
         return f"{self.card}\n\n{heading}\n\n{table}"

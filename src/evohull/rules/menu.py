@@ -165,7 +165,7 @@ class Menu:
         if fitted.grouped and rows.groups is None:  # they may well come in groups too
             measured = [replace(rates, grouped=True) for rates in measured]
         rules = (
-            replace(rule, evidence=(*_fitted_evidence(rule), rates))
+            replace(rule, evidence=(*fitted_evidence(rule), rates))
             for rule, rates in zip(self.rules, measured, strict=True)
         )
         return replace(self, rules=tuple(rules))
@@ -197,12 +197,12 @@ class Menu:
         from evohull.roc.guarantee import guaranteed_point  # SciPy takes a while to load
 
         # Fewer candidates make tighter bounds. The shortlist must not look at the calibration rows.
-        best = front(*points_of([_fitted_evidence(rule)[-1] for rule in self.rules]).T).tolist()
+        best = front(*points_of([fitted_evidence(rule)[-1] for rule in self.rules]).T).tolist()
         shortlist = [r for i, r in enumerate(self.rules) if i in best or r.condition is True]
         return shortlist[guaranteed_point([rule.rates for rule in shortlist], goal, confidence)]
 
 
-def _fitted_evidence(rule: Rule) -> list[Rates]:
+def fitted_evidence(rule: Rule) -> list[Rates]:
     return [rates for rates in rule.evidence if rates.source is not Source.CALIBRATION]
 
 

@@ -12,13 +12,17 @@ _SHOWN_FPRS = (0.01, 0.05, 0.2)  # the rules nearest to these stand for the rest
 
 def as_text(rules: Sequence[Rule], flag_all: Rule, in_full: bool) -> str:
     rows = [(number, str(rule.n_tests), rule) for number, rule in enumerate(rules, 1)]
-    fprs = np.array([rule.fpr for rule in rules])
-    nearest = sorted({int(np.abs(fprs - fpr).argmin()) for fpr in _SHOWN_FPRS})
     written = (
         f"Rule {place + 1}: {rules[place].views[-1]}\n{rules[place]}"
-        for place in (range(len(rules)) if in_full else nearest)
+        for place in (range(len(rules)) if in_full else nearest_to(_SHOWN_FPRS, rules))
     )
     return "\n\n".join([heading("Rules", flag_all), rates_table("tests", rows, flag_all), *written])
+
+
+def nearest_to(fprs: Sequence[float], rules: Sequence[Rule]) -> list[int]:
+    """The places of the rules that come nearest to these false-positive rates."""
+    own = np.array([rule.fpr for rule in rules])
+    return sorted({int(np.abs(own - fpr).argmin()) for fpr in fprs})
 
 
 def heading(noun: str, flag_all: Rule) -> str:
