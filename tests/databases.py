@@ -4,14 +4,17 @@ Keyword arguments give columns other SQL types.
 """
 
 import hashlib
+import json
 import os
 import sqlite3
 from contextlib import contextmanager
+from tempfile import TemporaryDirectory
 from urllib.parse import urlsplit
 
 import duckdb
 import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 _TYPES = {
     "double": "DOUBLE PRECISION",
@@ -98,12 +101,55 @@ def in_spark(table):
     )
     with builder.getOrCreate() as spark:
         spark.createDataFrame(_numbered(table)).createTempView("t")
-        yield lambda sql: [
+        yield lambda sql, source="t": [
             row[:1]
             for row in sorted(
-                spark.sql(f"SELECT {sql}, place FROM t").collect(), key=lambda row: row[1]
+                spark.sql(f"SELECT {sql}, place FROM {source}").collect(), key=lambda row: row[1]
             )
         ]
+
+
+@contextmanager
+def in_clickhouse(table):
+    _setting("EVOHULL_TEST_CLICKHOUSE")
+    from chdb.session import Session
+
+    with TemporaryDirectory() as folder, Session(folder) as db:
+        parquet.write_table(_numbered(table), path := f"{folder}/t.parquet")
+        db.query(f"CREATE TABLE t ENGINE = Memory AS SELECT * FROM file('{path}')")
+
+        def run(sql, source="t"):
+            query = f"SELECT {sql} FROM {source} ORDER BY place"
+            return list(map(json.loads, db.query(query, "JSONCompactEachRow").data().splitlines()))
+
+        yield run
+
+
+@contextmanager
+def in_trino(table):
+    """The server needs a catalogue named memory."""
+    url = urlsplit(_setting("EVOHULL_TEST_TRINO"))
+    import trino
+
+    table = _numbered(table)
+    names = {"double": "DOUBLE", "float": "REAL", "time64[us]": "TIME(6)"}
+    types = [(_TYPES | names).get(str(field.type), "TIMESTAMP(6)") for field in table.schema]
+
+    def cell(value, sql_type):
+        text = "NaN" if value != value else str(value).replace("'", "''")
+        return f"CAST(NULL AS {sql_type})" if value is None else f"CAST('{text}' AS {sql_type})"
+
+    with trino.dbapi.connect(
+        url.hostname, url.port, "test", catalog="memory", schema="default"
+    ) as db:
+        cursor = db.cursor()
+        rows = (f"ROW({', '.join(map(cell, row.values(), types))})" for row in table.to_pylist())
+        columns = ", ".join('"{}"'.format(name.replace('"', '""')) for name in table.column_names)
+        cursor.execute("DROP TABLE IF EXISTS t").fetchall()
+        cursor.execute(f"CREATE TABLE t ({columns}) AS VALUES {', '.join(rows)}").fetchall()
+        yield lambda sql, source="t": cursor.execute(
+            f"SELECT {sql} FROM {source} ORDER BY place"
+        ).fetchall()
 
 
 DATABASES = {
@@ -112,4 +158,7 @@ DATABASES = {
     "postgres": in_postgres,
     "mysql": in_mysql,
     "spark": in_spark,
+    "databricks": in_spark,
+    "clickhouse": in_clickhouse,
+    "trino": in_trino,
 }

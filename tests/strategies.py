@@ -78,8 +78,8 @@ def awkward_rows(n_rows=400):
 
 
 @st.composite
-def tests(draw):
-    name = draw(st.sampled_from(list(COLUMNS)))
+def tests(draw, names=tuple(COLUMNS)):
+    name = draw(st.sampled_from(names))
     kind, _, named, _ = COLUMNS[name]
     form = draw(st.sampled_from(["compare", "compare", "among", "among", "missing"]))
     if form == "missing":
@@ -109,5 +109,10 @@ def _joined(parts):
     )
 
 
-conditions = st.recursive(tests(), _joined, max_leaves=12)
-rules = st.builds(lambda condition: Rule(condition, "O'K", "<no>", schema=SCHEMA), conditions)
+def rules_over(names):
+    conditions = st.recursive(tests(names), _joined, max_leaves=12)
+    return st.builds(lambda condition: Rule(condition, "O'K", "<no>", schema=SCHEMA), conditions)
+
+
+rules = rules_over(tuple(COLUMNS))
+conditions = rules.map(lambda rule: rule.condition)

@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import payments
+from scipy.optimize import minimize
 from scipy.special import expit
-from sklearn.linear_model import LogisticRegression
 
 from evohull.labelled.rows import labelled_rows
 from evohull.labelled.sample import Sample
@@ -15,6 +15,7 @@ from evohull.search.cards import kernels
 from evohull.search.cards.regression import Loss, Regression
 from evohull.search.cards.rounding import rounded_coefficients
 from evohull.search.cards.space import as_rows
+from evohull.search.cards.tuning import LOG_SHARE
 from evohull.search.core.binning import bin_sample
 from evohull.search.core.catalogue import Catalogue
 from evohull.search.core.packed_rows import PackedRows
@@ -41,6 +42,11 @@ def drawn(seed, count):
     return terms, PASSES[terms].all(axis=1).T * 1.0
 
 
+def plain_loss(z):
+    log_losses, squares = np.logaddexp(0, z) - TRUTH * z, (expit(z) - TRUTH) ** 2
+    return WEIGHTS @ (LOG_SHARE * log_losses + 2 * (1 - LOG_SHARE) * squares)
+
+
 def fitted(terms):
     return Regression(LOSS, terms, np.zeros(len(terms)))
 
@@ -53,19 +59,22 @@ def test_the_loss_and_its_derivatives(seed, count, spread):
     z = x @ coefficients
     loss, derivatives = LOSS.at(LOSS.patterns(terms), coefficients)
     penalty = 0.25 * coefficients[1:] @ coefficients[1:]
-    assert loss == pytest.approx(WEIGHTS @ (np.logaddexp(0, z) - TRUTH * z) + penalty)
-    expected = np.c_[expit(z) - TRUTH, expit(z) * expit(-z)] * WEIGHTS[:, None]
+    assert loss == pytest.approx(plain_loss(z) + penalty)
+    variance = expit(z) * expit(-z)
+    emphasis = WEIGHTS * (LOG_SHARE + 4 * (1 - LOG_SHARE) * variance)
+    expected = np.c_[expit(z) - TRUTH, variance] * emphasis[:, None]
     assert derivatives[PACKED.bit_of_row] == pytest.approx(expected, abs=1e-9)
     assert LOSS.scores(terms, coefficients)[PACKED.bit_of_row] == pytest.approx(z)
 
 
 @settings(max_examples=15)
 @given(st.integers(0, 2**31), st.integers(1, 20))
-def test_the_regression_is_scikit_learns(seed, count):
+def test_the_regression_finds_what_a_general_optimiser_does(seed, count):
     terms, x = drawn(seed, count)
     fit = fitted(terms)
-    theirs = LogisticRegression(C=2, tol=1e-9, max_iter=1000).fit(x[:, 1:], TRUTH, WEIGHTS)
-    assert fit.coefficients == pytest.approx(np.r_[theirs.intercept_, theirs.coef_[0]], abs=0.02)
+    theirs = minimize(lambda b: plain_loss(x @ b) + 0.25 * b[1:] @ b[1:], np.zeros(len(terms)))
+    assert fit.coefficients == pytest.approx(theirs.x, abs=0.05)
+    assert fit.loss == pytest.approx(theirs.fun, abs=0.02)
     curvatures = fit.derivatives[PACKED.bit_of_row, kernels.CURVATURE]
     assert fit.hessian - np.diag([0] + [0.5] * count) == pytest.approx(
         x.T * curvatures @ x, abs=1e-6

@@ -121,7 +121,7 @@ def test_reasons_go_by_points_above_the_columns_best_band():
         ["contract = 'Monthly'", "tenure < 6", "support != TRUE"],
         [
             "autopay != TRUE",
-            "tenure >= 6 AND tenure < 17",
+            "6 <= tenure < 17",
             "contract IN ('One year', 'Two | year')",
         ],
         [],

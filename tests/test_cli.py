@@ -283,7 +283,7 @@ def test_every_id_is_carried_through(cli, files):
 
 
 def test_a_fault_of_our_own_is_not_passed_off_as_bad_input(cli, files, monkeypatch):
-    monkeypatch.setattr(Rule, "to_sql", lambda *_: int("x"))
+    monkeypatch.setattr(Rule, "to_sql", lambda *_, **__: int("x"))
     with pytest.raises(ValueError, match="invalid literal"):
         cli("export", "model.json")
 

@@ -1,6 +1,7 @@
 import sqlite3
 from dataclasses import replace
 
+import jinja2
 import numpy as np
 import pyarrow as pa
 import pytest
@@ -8,15 +9,16 @@ import sqlglot
 import strategies
 from databases import DATABASES
 from hypothesis import given, settings
-from samples import python
+from samples import payments, python
 
 from evohull import EvohullError, HullClassifier, Rule
+from evohull.menus.menu import Menu
+from evohull.menus.score import Score
 from evohull.models.column_record import column_record, field_of
 from evohull.models.menu_record import menu_of, record_of
 from evohull.roc.rates import Rates, Source
+from evohull.rules.conditions import Among
 from evohull.rules.export.dialects import DIALECTS
-from evohull.rules.menu import Menu
-from evohull.rules.score import Score
 from evohull.table.schema import Schema
 
 ROWS = strategies.awkward_rows()
@@ -33,24 +35,115 @@ def flags_from(run, rule, dialect):
     return [flag for (flag,) in run(rule.to_sql(dialect))]
 
 
+def for_database(dialect, rows):
+    """The rows as they are stored there, and as it gives them out."""
+
+    def with_column(name, values):
+        return rows.set_column(rows.column_names.index(name), name, values)
+
+    if dialect in ("postgres", "mysql"):  # which show and export a float32 as its shortest decimal
+        return rows, with_column("2nd", rows["2nd"].cast(pa.string()).cast(pa.float64()))
+    if dialect in ("spark", "databricks", "clickhouse"):  # which have no type for a time of day
+        return with_column("time", rows["time"].cast(pa.string())), rows
+    return rows, rows
+
+
+def whole_query(run, rule, dialect, **options):
+    query = rule.to_sql(dialect, table="t", **options)
+    return [flag for (flag,) in run("flagged", f"({query}\n) AS q")]
+
+
 @pytest.mark.parametrize("dialect", DATABASES)
 def test_sql_run_in_the_database_agrees_on_every_row(dialect):
-    stored = given_out = ROWS
-    if dialect in ("postgres", "mysql"):  # which show and export a float32 as its shortest decimal
-        shown = ROWS["2nd"].cast(pa.string()).cast(pa.float64())
-        given_out = ROWS.set_column(ROWS.column_names.index("2nd"), "2nd", shown)
-    if dialect == "spark":  # which has no type for a time of day
-        stored = ROWS.set_column(
-            ROWS.column_names.index("time"), "time", ROWS["time"].cast(pa.string())
-        )
+    stored, given_out = for_database(dialect, ROWS)
     with DATABASES[dialect](stored) as run:
 
-        @settings(max_examples=150)
+        @settings(max_examples=100 if dialect in ("duckdb", "sqlite", "postgres", "mysql") else 40)
         @given(strategies.rules)
         def agrees(rule):
-            assert flags_from(run, rule, dialect) == rule.flags(given_out).tolist()
+            expected = rule.flags(given_out).tolist()
+            assert flags_from(run, rule, dialect) == whole_query(run, rule, dialect) == expected
 
         agrees()
+
+
+@pytest.mark.parametrize(
+    ("dialect", "stand_in"), [("redshift", "postgres"), ("sqlserver", "duckdb")]
+)
+def test_sql_for_a_database_that_cannot_be_run_agrees_in_its_nearest_kin(dialect, stand_in):
+    """SQL Server's is plain, and SQLGlot translates it. That checks its logic, not its casts."""
+    rows = ROWS.select(["txn amount", "order", "select", "date"])
+    rows = rows.filter(~np.isnan(rows["txn amount"].fill_null(0).to_numpy()))
+    with DATABASES[stand_in](rows) as run:
+
+        @settings(max_examples=40)
+        @given(strategies.rules_over(rows.column_names))
+        def agrees(rule):
+            sql = rule.to_sql(dialect, plain=dialect == "sqlserver")
+            if dialect == "sqlserver":
+                [sql] = sqlglot.transpile(sql, "tsql", "duckdb")
+            assert [flag for (flag,) in run(sql)] == rule.flags(rows).tolist()
+
+        agrees()
+
+
+@pytest.mark.parametrize("dialect", DATABASES)
+def test_plain_sql_with_bare_names_agrees_on_a_clean_table(dialect):
+    X, _ = payments(200)
+    X = X.assign(age=X.age.where(X.index % 9 > 0, -9), order=X.amount).rename(
+        columns={"opened": "date"}
+    )
+    rows = pa.Table.from_pandas(X.astype({"date": "datetime64[us]"}))
+    rows = rows.cast(
+        pa.schema([(f.name, "string" if "string" in str(f.type) else f.type) for f in rows.schema])
+    )
+    rule = Rule.parse(
+        """AT LEAST 2 OF (age < 30 (or missing), 20 <= age < 40, country != 'NA' AND is_new = TRUE,
+        "order" > 900, "date" >= DATE '2024-01-01') WITH '-9' AS MISSING"""
+    )
+    options = {"plain": True, "quote": False}
+    with DATABASES[dialect](rows) as run:
+        expected = rule.flags(X).tolist()
+        assert [flag for (flag,) in run(rule.to_sql(dialect, **options))] == expected
+        assert whole_query(run, rule, dialect, ids=["place"], **options) == expected
+
+
+def test_a_query_cleans_each_column_once_and_then_reads_like_the_rule():
+    rule = Rule.parse('100 <= "Txn amount" < 900 OR age < 30 (or missing)')
+    header, query = rule.to_sql("bigquery", table="{{ ref('payments') }}").split("WITH")
+    assert "--   Txn amount  number" in header
+    assert query.count("IS_NAN") == 2
+    assert "FROM {{ ref('payments') }}" in query
+    assert "(txn_amount_clean >= 100 AND txn_amount_clean < 900)" in query
+    assert "(age_clean < 30 OR age_clean IS NULL)" in query
+    plain = Rule.parse('amount >= 900 AND "order" = 1').to_sql("snowflake", plain=True, quote=False)
+    assert plain.split() == [
+        "COALESCE(",
+        "amount",
+        ">=",
+        "900",
+        "AND",
+        '"ORDER"',
+        "=",
+        "1,",
+        "FALSE",
+        ")",
+    ]
+
+
+def test_a_querys_new_columns_take_no_name_of_the_tables():
+    rule = Rule.parse("flagged > 1 AND a > 1 AND a_clean < 1")
+    with DATABASES["duckdb"](pa.table({"flagged": [2, 2], "a": [2, 2], "a_clean": [0, 2]})) as run:
+        assert run("flagged_2", f"({rule.to_sql(table='t')}) AS q") == [(True,), (False,)]
+
+
+@pytest.mark.parametrize("table", ["t", "{{ source('shop', 't') }}"])
+def test_users_braces_and_line_breaks_stay_text_in_a_dbt_model(table):
+    name, value = "a\n{% if %}", "{{ 1 + 1 }}\n{#"
+    rule = Rule(Among(name, (value,)))
+    model = jinja2.Template(rule.to_sql(table=table)).render(source=lambda _, name: name)
+    with DATABASES["duckdb"](pa.table({name: [value, "2"]})) as run:
+        assert run("flagged", f"({model}) AS q") == [(True,), (False,)]
 
 
 @pytest.mark.parametrize(
@@ -77,7 +170,9 @@ def test_column_types_that_databases_treat_in_their_own_way(
         assert flags_from(run, Rule.parse(text), dialect) == expected
 
 
-@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres", "mysql"])
+@pytest.mark.parametrize(
+    "dialect", ["duckdb", "sqlite", "postgres", "mysql", "clickhouse", "trino"]
+)
 @pytest.mark.parametrize(
     ("stored", "text"),
     [
@@ -147,8 +242,10 @@ def test_the_stored_rule_agrees_on_every_row(rule):
 @settings(max_examples=20)
 @given(strategies.rules)
 def test_users_text_stays_text_in_every_dialect(dialect, rule):
-    [parsed] = sqlglot.parse(rule.to_sql(dialect), dialect)
+    [parsed] = sqlglot.parse(f"SELECT {rule.to_sql(dialect)}", DIALECTS[dialect].name)
     assert {column.name for column in parsed.find_all(sqlglot.exp.Column)} == set(rule.columns)
+    [query] = sqlglot.parse(rule.to_sql(dialect, table="a.b"), DIALECTS[dialect].name)
+    assert query.selects[-1].alias == "flagged"
 
 
 def test_sqlite_does_not_mistake_an_absent_column_for_text():

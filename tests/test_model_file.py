@@ -76,7 +76,8 @@ def test_format_1_is_migrated_whole(name, tmp_path):
     for rule in new["model"].get("rules", ()):
         del rule["checksum"]
     assert new["version"] == 2
-    assert [new[key] for key in ("parameters", "classes")] == [old["parameters"], old["classes"]]
+    assert new["classes"] == old["classes"]
+    assert {name: new["parameters"][name] for name in old["parameters"]} == old["parameters"]
     assert new["model"].keys() == old["model"].keys()
     for key in ("rules", "points", "intercept", "front", "stored_classes"):
         assert new["model"].get(key) == old["model"].get(key)

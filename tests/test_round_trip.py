@@ -112,7 +112,8 @@ def fitted_on(path, spelling):
     model = HullClassifier(teacher=None, max_evaluations=1500).fit(rows)
     with path.open(encoding="utf-8", newline="") as file:
         records = list(csv.DictReader(file, delimiter=spelling["separator"]))
-    widest = sorted(model.menu_.rules, key=lambda rule: -len(rule.columns))[:2]
+    first = max(model.menu_.rules, key=lambda rule: len(rule.columns))
+    widest = first, max(model.menu_.rules, key=lambda rule: len({*rule.columns} - {*first.columns}))
     assert len({name for rule in widest for name in rule.columns}) >= 4
     return model, rows, records, widest
 

@@ -53,7 +53,7 @@ def test_a_rows_reasons_are_true_of_it_and_settle_the_outcome(rule):
         ("x > 3 OR x > 5", "x > 3"),
         ("x > 5 AND x < 3", "NEVER"),
         ("x > 3 OR NOT x > 3", "ALWAYS"),
-        ("x > 3 OR x <= 3", "x > 3 OR x <= 3"),  # false where x is missing
+        ("x > 3 OR x <= 3", "x IS NOT MISSING"),  # false where x is missing
         ("(IF a > 1 THEN b > 2 ELSE b > 2)", "b > 2"),
         ("(IF a > 1 THEN a > 0 ELSE b > 2)", "a > 1 OR b > 2"),
         ("c = 'a' OR c = 'b'", "c IN ('a', 'b')"),

@@ -20,6 +20,7 @@ from evohull import (
     EvohullError,
     HullClassifier,
     ScorecardClassifier,
+    ScoreHull,
     load,
     read_labelled,
 )
@@ -232,3 +233,36 @@ def test_rows_are_held_out_by_group_or_time():
     days = pd.date_range("2024-01-01", periods=100)[::-1].strftime("%d/%m/%Y")
     _, held_out = read_labelled(table | {"g": list(days)}, "y", time="g").hold_out(0.25)
     assert held_out.table["x"].tolist() == table["x"][:25].tolist()
+
+
+def claims(n_rows, seed):
+    """Large claims are few, and hold most of the money."""
+    X, y = bells(n_rows, seed, prevalence=0.15)
+    return X, y, np.exp(1.2 * X[:, 0])
+
+
+@pytest.mark.parametrize("learner", [HullClassifier(max_evaluations=8000), ScorecardClassifier()])
+def test_an_alert_budget_counts_cases_while_recall_counts_money(learner, tmp_path):
+    learner.fit(*claims(4000, 0)).save(tmp_path / "model.json")
+    rule, (X, y, money) = (
+        load(tmp_path / "model.json").choose(max_alert_rate=0.1),
+        claims(80_000, 1),
+    )
+    assert rule.rates.by_case.alert_rate <= 0.1 < 0.2 < rule.rates.alert_rate
+    assert rule.flags(X).mean() == pytest.approx(rule.rates.case_alert_rate, abs=0.015)
+    assert rule.flags(X).mean() > 0.07
+    assert rule.tpr == pytest.approx(rates(rule, X, y, money)[1], abs=0.08)
+    assert rule.rates.by_case.tpr == pytest.approx(rates(rule, X, y)[1], abs=0.05)
+    assert rule.summary()["case_alert_rate"] == rule.rates.case_alert_rate
+    for basis in ("by weight", "by case"):
+        assert f"estimate for new rows, {basis}" in rule.describe()
+
+
+@pytest.mark.filterwarnings("ignore:.*judged on the training rows")
+@pytest.mark.parametrize("learner", [CHMOGPClassifier(max_evaluations=1000), ScoreHull()])
+def test_measured_rates_by_case_are_those_of_the_cases(learner):
+    X, y, money = claims(600, 0)
+    rule = learner.fit(X, y, money).choose(max_alert_rate=0.3, mix_on="id")
+    assert rule.rates.case_alert_rate == pytest.approx(0.3, abs=1e-3)
+    for rule in learner.rules_:
+        assert rule.rates.by_case.shares == pytest.approx(rates(rule, X, y))

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from evohull.estimators.selector import EnsembleSelector as EnsembleSelector
     from evohull.labelled.reading import read_labelled as read_labelled
     from evohull.models.streaming import predict_file as predict_file
+    from evohull.policies.policy import Policy as Policy
     from evohull.rules.rule import Rule as Rule
     from evohull.rules.rule_files import read_rules as read_rules
     from evohull.table.reading import read_table as read_table
@@ -29,6 +30,7 @@ _HOMES = {
     "EvohullError": "errors",
     "HullClassifier": "estimators.hull",
     "MOGAECClassifier": "estimators.mogaec",
+    "Policy": "policies.policy",
     "Rule": "rules.rule",
     "ScoreHull": "estimators.score_hull",
     "ScorecardClassifier": "estimators.scorecard",

@@ -19,6 +19,8 @@ _OPTION_NAMES = {
     "n_jobs": "jobs",
     "random_state": "seed",
     "ids": "id",
+    "tiers": "tier",
+    "column_costs": "column-cost",
 }
 
 

@@ -14,6 +14,7 @@ from evohull.cards.risks import Risks
 from evohull.cards.scale import OWN_POINTS, Scale
 from evohull.cards.wording import Wording
 from evohull.errors import EvohullError
+from evohull.frames import frame_of
 from evohull.labelled.labels import Label
 from evohull.limits import MAX_TESTS
 from evohull.rules.clauses import clause_lines
@@ -22,7 +23,6 @@ from evohull.rules.evaluate import total_points
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule, label_text
 from evohull.rules.text import one_line
-from evohull.table.reading import listed
 from evohull.table.schema import Schema
 
 
@@ -236,8 +236,8 @@ class Card:
         scale = Scale.of_credit(self._known_risks, base_score, base_odds, points_to_double)
         return replace(self, scale=scale)
 
-    def to_sql(self, dialect: str = "duckdb", value: str = "points") -> str:
-        """Write the points or the risk as an expression that is never NULL.
+    def to_sql(self, dialect: str = "duckdb", value: str = "points", **options: Any) -> str:
+        """Write the points or the risk as an expression that is never NULL, or as a query.
 
         Parameters
         ----------
@@ -245,6 +245,8 @@ class Card:
             As for `Rule.to_sql`.
         value : {"points", "risk"}, default="points"
             What to work out.
+        **options
+            `table`, `ids`, `plain` and `quote`, as for `Rule.to_sql`.
 
         Returns
         -------
@@ -258,10 +260,11 @@ class Card:
         >>> card.to_sql("postgres").count("CASE WHEN") >= 2
         True
         """
-        from evohull.cards.sql import total_sql  # SQLGlot takes a while to load
+        from evohull.rules.export.query import SqlExport  # SQLGlot is slow to load
 
-        total = total_sql(self.terms, self.inputs, dialect)
-        return self._formula(value, "EXP({})").format(points=total)
+        export = SqlExport(self.inputs, dialect, **options)
+        formula = self._formula(value, "EXP({})").format(points=export.writer.sum(self.terms))
+        return export.finished(formula, value, f"is from the card of {self._heading}")
 
     def reasons_to_sql(
         self,
@@ -270,6 +273,7 @@ class Card:
         n: int = 4,
         wording: Wording = None,
         dialect: str = "duckdb",
+        **options: Any,
     ) -> str:
         """Write a query that gives what `reasons` does.
 
@@ -286,6 +290,8 @@ class Card:
             those two columns.
         dialect : str, default="duckdb"
             As for `Rule.to_sql`.
+        **options
+            `plain` and `quote`, as for `Rule.to_sql`.
 
         Returns
         -------
@@ -300,8 +306,10 @@ class Card:
         True
         """
         from evohull.cards.sql import reasons_sql
+        from evohull.rules.export.query import SqlExport
 
-        return reasons_sql(self._causes(n, wording), self.inputs, n, (table, listed(ids)), dialect)
+        export = SqlExport(self.inputs, dialect, table, ids, **options)
+        return reasons_sql(self._causes(n, wording), n, export)
 
     def to_python(self, name: str = "score", value: str = "points") -> str:
         """Write the points or the risk as a Python module that needs only the standard library.
@@ -462,7 +470,4 @@ class Card:
 
 
 def _frame(names: Sequence[str], rows: Sequence[Sequence[Any]], backend: str) -> Any:
-    import narwhals as nw
-
-    columns = {name: [row[place] for row in rows] for place, name in enumerate(names)}
-    return nw.from_dict(columns, backend=backend).to_native()  # type: ignore[arg-type]
+    return frame_of([dict(zip(names, row, strict=True)) for row in rows], backend, names)

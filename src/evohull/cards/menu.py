@@ -1,19 +1,20 @@
 """The menu whose rules are the cut-offs of one card."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
-from typing import Any, Self
+from functools import cached_property, reduce
+from typing import Any, ClassVar, Self, cast
 
 from evohull.arrays import Floats
 from evohull.cards.card import Card
 from evohull.cards.risks import Risks, risk_at
 from evohull.cards.scale import OWN_POINTS, Scale
 from evohull.errors import EvohullError, either, option
-from evohull.rules import menu_text
+from evohull.labelled.rows import LabelledRows
+from evohull.menus import text as menu_text
+from evohull.menus.menu import ROUNDED_UP, Menu, fitted_evidence
 from evohull.rules.conditions import Condition, If, Points, Term
 from evohull.rules.evaluate import total_points
 from evohull.rules.inputs import Inputs
-from evohull.rules.menu import Menu, fitted_evidence
 from evohull.rules.rule import Rule
 from evohull.table.table import Table
 
@@ -45,6 +46,8 @@ class CardMenu(Menu):
 
     score: CardScore
     scale: Scale = OWN_POINTS  # for showing it
+    cheaper: tuple["CardMenu", ...] = ()  # cards that read cheaper columns, from the dearest down
+    is_nested: ClassVar[bool] = True
 
     @cached_property
     def card(self) -> Card:
@@ -64,15 +67,35 @@ class CardMenu(Menu):
 
     @cached_property
     def inputs(self) -> Inputs:
-        return self.card.inputs
+        return reduce(Inputs.joined, (menu.inputs for menu in self.cheaper), self.card.inputs)
 
-    def within(self, max_tests: int | None) -> Self:
-        if max_tests is not None and max_tests < self.card.n_tests:
+    @property
+    def cost(self) -> float:
+        """Of the card's columns."""
+        return max(map(self.cost_of, self.rules))
+
+    def within(self, max_tests: int | None = None, max_cost: float | None = None) -> Self:
+        """The best card that `max_cost` pays for."""
+        menu = self
+        if max_cost is not None:
+            self._check_cost(max_cost)
+            while menu.cheaper and menu.cost > max_cost * ROUNDED_UP:
+                cheaper, *rest = menu.cheaper
+                menu = cast(Self, replace(cheaper, cheaper=tuple(rest), digest=self.digest))
+        if max_tests is not None and max_tests < menu.card.n_tests:
             raise EvohullError(
-                f"Every cut-off has the card's {self.card.n_tests} tests. For a smaller card, give "
+                f"Every cut-off has the card's {menu.card.n_tests} tests. For a smaller card, give "
                 f"{option('max_tests')} to the fit."
             )
-        return self
+        return menu
+
+    def calibrated(self, rows: LabelledRows) -> Self:
+        calibrated = super().calibrated(rows)
+        return replace(calibrated, cheaper=tuple(menu.calibrated(rows) for menu in self.cheaper))
+
+    def tested_on(self, rows: LabelledRows) -> Self:
+        tested = super().tested_on(rows)
+        return replace(tested, cheaper=tuple(menu.tested_on(rows) for menu in self.cheaper))
 
     def summary(self, held_out_first: bool = False) -> dict[str, Any]:
         """The card is given once, and each rule only by its cut-off."""
@@ -86,12 +109,14 @@ class CardMenu(Menu):
         """The card, then a table of its cut-offs on the hull, or of just a few."""
         if not self.score.terms:
             return f"{self.card}\n\nThe card is empty: every row has the same risk."
-        rules = self.hull()
-        shown = range(len(rules)) if in_full else menu_text.nearest_to(_SHOWN_FPRS, rules)
-        rows = [(place + 1, self.flagged(rules[place]), rules[place]) for place in shown]
-        table = menu_text.rates_table("flags", rows, self.flag_all)
-        heading = menu_text.heading("Cut-offs", self.flag_all)
-        return f"{self.card}\n\n{heading}\n\n{table}"
+        rules = self.hull() if in_full else menu_text.nearest_to(_SHOWN_FPRS, self.hull())
+        table = menu_text.rates_table(self, rules, {"flags": list(map(self.flagged, rules))})
+        blocks = [str(self.card), menu_text.heading("Cut-offs", self), table]
+        if self.column_costs:
+            costs = ", ".join(f"{menu.cost:g}" for menu in self.cheaper)
+            others = f" With {option('max_cost')}, there are cards for {costs}." * bool(costs)
+            blocks.append(f"The card's columns cost {self.cost:g}.{others}")
+        return "\n\n".join(blocks)
 
     def flagged(self, rule: Rule) -> str:
         """Which totals the rule flags."""

@@ -8,11 +8,13 @@ from typer import Argument, Exit, Option, Typer
 
 from evohull.cli.options import (
     Choosing,
+    Dialect,
     Ids,
     Reading,
     Reasons,
     Roles,
     Scale,
+    Sql,
     Steering,
     Wording,
     with_groups,
@@ -29,15 +31,13 @@ Output = Annotated[
 ]
 Report = Annotated[Path | None, Option(help="Write an HTML report here.")]
 Json = Annotated[bool, Option("--json", help="Print JSON, for scripts.")]
-Dialect = Annotated[
-    str, Option(help="Of SQL: duckdb, sqlite, postgres, mysql, bigquery, snowflake or spark.")
-]
 
 
 class Format(StrEnum):
     SQL = "sql"
     PYTHON = "python"
     TEXT = "text"
+    MODEL = "model"
 
 
 class Value(StrEnum):
@@ -170,24 +170,22 @@ def export(
     model: Model,
     choosing: Choosing,
     reading: Reading,
-    form: Annotated[Format, Option("--format")] = Format.SQL,
+    sql: Sql,
+    form: Annotated[Format, Option("--format", help="model saves a policy's file.")] = Format.SQL,
     value: Annotated[
         Value | None,
         Option(help="What a card gives: its points, or with a budget or cost, the flag."),
     ] = None,
     reasons: Reasons = 4,
     wording: Wording = None,
-    table: Annotated[str, Option(help="The table that the reasons' query reads.")] = "data",
-    ids: Ids = None,
     scale: Scale = None,
-    dialect: Dialect = "duckdb",
     output: Output = None,
     as_json: Json = False,
 ) -> None:
-    """Write the chosen rule, or a card, as SQL, a Python function or text."""
+    """Write the chosen rule, a policy or a card as SQL, a Python function or text."""
     from evohull.cli.export import Request, run
 
-    request = Request(form, value, dialect, reasons, wording, table, ids or [], scale)
+    request = Request(form, value, sql, reasons, wording, scale)
     run(model, choosing, reading, request, output, as_json)
 
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from evohull.cli.options import Choosing, Reading
 from evohull.cli.output import note
+from evohull.errors import EvohullError
+from evohull.menus.tiers import tier_choice
 from evohull.models.file import SavedModel, open_model
 from evohull.models.new_rows import read_for
 from evohull.roc.choice import Choice
@@ -20,8 +22,34 @@ def open_chosen(
         model, options = saved.model, ReadOptions(**asdict(reading))
         rows = read_for(model, model.calibration_inputs, calibration, options, **roles)
         saved = replace(saved, model=model.calibrated(rows))
-    choice = Choice(**asked)
+    tiers = asked.pop("tier")
+    choice = Choice(**asked, tiers=_tiers(tiers) if tiers else None)
     if choice.confidence:
         saved.model.select(choice)  # which refuses a guarantee that does not hold
-        note(f"{choice.goal} is guaranteed with confidence {choice.confidence:g}.")
+        subject = "Each tier's budget" if tiers else choice.goal
+        note(f"{subject} is guaranteed with confidence {choice.confidence:g}.")
     return saved, choice
+
+
+def _tiers(texts: list[str]) -> dict[str, Choice]:
+    """From text such as block:min-precision=0.8,max-tests=4."""
+    tiers = {}
+    for text in texts:
+        action, _, listed = text.rpartition(":")
+        pairs = [setting.partition("=") for setting in listed.split(",")]
+        try:
+            values = {
+                name.strip(" -").replace("-", "_"): _number(value) for name, _, value in pairs
+            }
+        except ValueError:
+            action = ""
+        if not action or action in tiers:
+            raise EvohullError(
+                f"Write each tier once, as in --tier block:min-precision=0.8, not as {text!r}."
+            )
+        tiers[action] = tier_choice(action, values)
+    return tiers
+
+
+def _number(text: str) -> float:
+    return int(text) if text.isdigit() else float(text)

@@ -15,22 +15,19 @@ from evohull.rules.rule import Rule, as_written
 from evohull.rules.rule_files import with_names
 from evohull.table.spelling import match_name
 
+OwnRules = dict[str, list[Rule]]  # by the estimator's parameter
 _SAME_NAME = (
     "max_tests focus_max_fpr focus_min_recall min_support member max_members population_size "
     "max_columns max_points max_evaluations max_time"
 )
 
 
-def estimator_for(
-    steering: Steering, starts: list[Rule], card: Card | None, rows: LabelledRows
-) -> Any:
+def estimator_for(steering: Steering, own: OwnRules, card: Card | None, rows: LabelledRows) -> Any:
     usual_method = "scorecard" if card else "mogaec" if len(rows.labels.classes) > 2 else "hull"
     method = steering.method or usual_method
     model = estimator_named(method)
     known = model.get_params()
-    given = {
-        k: v for k, v in _parameters(steering, starts, rows.table.names).items() if v is not None
-    }
+    given = {k: v for k, v in _parameters(steering, own, rows.table.names).items() if v is not None}
     if card:
         given["card"] = card
     if steering.teacher is not None:
@@ -63,11 +60,23 @@ def directions_in(steering: Steering) -> dict[str, int | list[str]]:
     return directions
 
 
-def _parameters(steering: Steering, starts: list[Rule], names: tuple[str, ...]) -> dict[str, Any]:
+def _column_cost(text: str, names: tuple[str, ...]) -> tuple[str, float]:
+    name, _, cost = text.rpartition("=")
+    if not (name and re.fullmatch(r"\s*[0-9]*\.?[0-9]+\s*", cost)):
+        raise EvohullError(f"Write a cost as in --column-cost mri=20, not as {text!r}.")
+    return match_name(name, names), float(cost)
+
+
+def _parameters(steering: Steering, own: OwnRules, names: tuple[str, ...]) -> dict[str, Any]:
     monotone = {match_name(name, names): way for name, way in directions_in(steering).items()}
     return {name: getattr(steering, name) for name in _SAME_NAME.split()} | {
         "monotone": monotone or None,
-        "start_from": [as_written(with_names(rule, names)) for rule in starts] or None,
+        **{
+            role: [as_written(with_names(rule, names)) for rule in rules] or None
+            for role, rules in own.items()
+        },
+        "column_costs": dict(_column_cost(text, names) for text in steering.column_cost or ())
+        or None,
         "n_generations": steering.generations,
         "random_state": steering.seed,
     }

@@ -3,6 +3,7 @@
 import warnings
 from collections import defaultdict
 from dataclasses import asdict
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,21 +52,22 @@ def run(
     outputs: Outputs,
 ) -> None:
     """`shares` are of the rows to test on, and to calibrate on."""
+    given = {"keep": steering.keep or [], "start_from": steering.start_from or []}
     check_outputs(
         [outputs.model, outputs.report],
-        [data, steering.card, *map(rule_file, steering.start_from or ())],
+        [data, steering.card, *map(rule_file, chain(*given.values()))],
     )
     dialect_named(outputs.dialect)  # a wrong one should fail before the fit
-    starts = [rule for given in steering.start_from or () for rule in rules_in(given)]
+    own = {role: list(chain(*map(rules_in, texts))) for role, texts in given.items()}
     card = Card.parse(read_text(steering.card)) if steering.card else None
     steered = [*directions_in(steering), *(card.columns if card else ())]
-    steered += [name for rule in starts for name in rule.columns]
+    steered += [name for rule in chain(*own.values()) for name in rule.columns]
     with warnings.catch_warnings(record=True) as caught:  # so that they follow the list of columns
         rows = read_labelled(data, **asdict(roles), use=steered, **asdict(reading))
     _describe(data, rows, roles)
     for warning in caught:
         note(f"note: {warning.message}")
-    estimator = estimator_for(steering, starts, card, rows)
+    estimator = estimator_for(steering, own, card, rows)
     if shares[1] and not hasattr(estimator, "calibrate"):
         raise EvohullError("--calibration-share applies to rules, not to ensembles.")
     if (roles.group or roles.time) and not has_fit_parameter(estimator, "groups"):
@@ -82,7 +84,7 @@ def run(
     if outputs.report:
         from evohull.report.page import report_of
 
-        current = getattr(estimator, "start_from", None)
+        current = getattr(estimator, "start_from", None) or getattr(estimator, "keep", None)
         options = {"training": training, "current_rule": current, "dialect": outputs.dialect}
         write_text(outputs.report, report_of(estimator, testing, data.name, **options))
         note(f"Wrote the report to {outputs.report}.")

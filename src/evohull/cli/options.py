@@ -15,6 +15,7 @@ _reading = partial(Option, rich_help_panel="Reading the data", show_default=Fals
 _choosing = partial(Option, rich_help_panel="Choosing from the model", show_default=False)
 _roles = partial(Option, rich_help_panel="Columns", metavar="COLUMN", show_default=False)
 _card = partial(Option, rich_help_panel="For a card", show_default=False)
+_sql = partial(Option, rich_help_panel="For SQL", show_default=False)
 _steering = partial(Option, rich_help_panel="Steering the search", show_default=False)
 
 
@@ -92,7 +93,7 @@ class Choosing:
         float | None, _choosing(help="At least this share of the flagged rows must be positive.")
     ] = None
     max_alert_rate: Annotated[
-        float | None, _choosing(help="Flag at most this share of all rows.")
+        float | None, _choosing(help="Flag at most this share of all cases, whatever they weigh.")
     ] = None
     cost_fp: Annotated[float | None, _choosing(help="What a false alarm costs.")] = None
     cost_fn: Annotated[float | None, _choosing(help="What a miss costs.")] = None
@@ -101,6 +102,9 @@ class Choosing:
     ] = None
     max_tests: Annotated[
         int | None, _choosing(help="Consider only rules of up to this many tests.", min=1)
+    ] = None
+    max_cost: Annotated[
+        float | None, _choosing(help="The most that a rule's columns may cost, by --column-cost.")
     ] = None
     rule: Annotated[int | None, _choosing(help="A rule by its number in `show`.", min=1)] = None
     calibrate: Annotated[
@@ -116,6 +120,16 @@ class Choosing:
     ] = None
     max_members: Annotated[
         int | None, _choosing(help="Consider only ensembles of up to this many members.", min=1)
+    ] = None
+    tier: Annotated[
+        list[str] | None,
+        _choosing(
+            help="An action and its budgets, which count the tiers before it. Repeatable.",
+            metavar="block:min-precision=0.8",
+        ),
+    ] = None
+    otherwise: Annotated[
+        str | None, _choosing(help="The action where no tier holds; pass by default.")
     ] = None
 
 
@@ -140,7 +154,29 @@ Reasons = Annotated[int, _card(help="Give up to this many reasons for each row."
 Wording = Annotated[
     Path | None, _card(help="A table of two columns: a column or a reason, and your words for it.")
 ]
+Dialect = Annotated[
+    str,
+    _sql(
+        help="duckdb (by default), sqlite, postgres, mysql, bigquery, snowflake, spark, "
+        "databricks, redshift, trino, clickhouse or sqlserver."
+    ),
+]
 Ids = Annotated[list[str] | None, Option("--id", help="A column to carry through. Repeatable.")]
+
+
+@dataclass(frozen=True)
+class Sql:
+    dialect: Dialect = "duckdb"
+    table: Annotated[
+        str | None, _sql(help="Write a whole query of this table, or of a dbt {{ ref('name') }}.")
+    ] = None
+    ids: Ids = None
+    plain: Annotated[
+        bool, _sql("--plain", help="Leave out the cleaning, for a table with proper types.")
+    ] = False
+    quote: Annotated[
+        bool, _sql("--quote/--no-quote", help="Names in quotes, or bare as Snowflake wants them.")
+    ] = True
 
 
 @dataclass(frozen=True)
@@ -176,7 +212,17 @@ class Steering:
     max_tests: Annotated[
         int | None, _steering(help="The most tests: by default 16 in a rule, and 32 on a card.")
     ] = None
-    max_columns: Annotated[int | None, _steering(help="The most columns on a card.")] = None
+    max_columns: Annotated[int | None, _steering(help="The most columns in a rule or a card.")] = (
+        None
+    )
+    column_cost: Annotated[
+        list[str] | None,
+        _steering(help="What a column costs to obtain. Repeatable.", metavar="COLUMN=COST"),
+    ] = None
+    keep: Annotated[
+        list[str] | None,
+        _steering(help="A rule in production, or @FILE of them, to add to. Repeatable."),
+    ] = None
     max_points: Annotated[int | None, _steering(help="The most points for one band of a card.")] = (
         None
     )

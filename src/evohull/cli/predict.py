@@ -35,7 +35,7 @@ def run(
     model, form = saved.model, "json" if as_json else form_of(output)
     scorer = model.narrowed(choice) if extras.score else None
     has_card = extras.n_reasons or extras.scale or (extras.score and isinstance(model, CardMenu))
-    card = as_card_menu(model, extras.scale).card if has_card else None
+    card = as_card_menu(model.narrowed(choice), extras.scale).card if has_card else None
     request = Request(
         model.decision(choice),
         scorer,

@@ -13,7 +13,8 @@ def run(
     path: Path, choosing: Choosing, reading: Reading, scale: CreditScale | None, as_json: bool
 ) -> None:
     saved, choice = open_chosen(path, choosing, reading)
-    model = as_card_menu(saved.model, scale) if scale else saved.model
+    model = saved.model.narrowed(choice)
+    model = as_card_menu(model, scale) if scale else model
     shown = model.select(choice)
     if as_json:
         say_json(shown.summary())

@@ -125,7 +125,7 @@ class Ensemble:
     def explain(self, X: TableLike) -> NoReturn:
         raise _only_for_rules("An explanation")
 
-    def rule(self, choice: Choice) -> NoReturn:
+    def exportable(self, choice: Choice) -> NoReturn:
         raise _only_for_rules("Export")
 
     def __str__(self) -> str:

@@ -16,11 +16,11 @@ from evohull.estimators.rule_classifier import RuleClassifier
 from evohull.fitting.training import Training
 from evohull.labelled.labels import Label, Labels
 from evohull.labelled.sample import Sample
+from evohull.menus.menu import Menu
 from evohull.roc.hull import front
 from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition
 from evohull.rules.evaluate import measure
-from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 from evohull.rules.simplify import simplify
 from evohull.runtime.deadline import Deadline
@@ -295,6 +295,6 @@ class CHMOGPClassifier(RuleClassifier):
         for place in front(*rates.T):
             condition = simplify(decode(members[place], self._evolution.catalogue))
             found.setdefault(condition, outcomes.rates(*rates[place].tolist()))
-        if outcomes.is_grouped or not are_counted_exactly(sample.weights):
+        if outcomes.is_grouped or sample.is_weighted or not are_counted_exactly(sample.weights):
             found = dict(zip(found, measure(list(found), sample.table, outcomes), strict=True))
         return training.menu({condition: [seen] for condition, seen in found.items()})

@@ -1,28 +1,27 @@
 """The estimator to use: small, readable rules whose rates hold on new rows."""
 
-import warnings
-from collections.abc import Sequence
-from itertools import compress
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any, ClassVar
 
 import numpy as np
-from scipy.special import logit
 from sklearn.utils._param_validation import Interval
 
-from evohull.errors import EvohullError, option
-from evohull.estimators.search_classifier import SEARCH_CONSTRAINTS, SearchClassifier, check_markers
-from evohull.fitting.estimates import evidence_of, shares_flagged
+from evohull.estimators.given_rules import kept_rule, starting_condition
+from evohull.estimators.search_classifier import SEARCH_CONSTRAINTS, SearchClassifier
 from evohull.fitting.fitter import Setup
+from evohull.fitting.kept import Kept
 from evohull.fitting.menu_fitter import MenuFitter, RuleSettings
 from evohull.fitting.monotone import Monotone
-from evohull.fitting.shortlist import Shortlist, shortlist
+from evohull.fitting.rule_menu import rule_menu
+from evohull.fitting.shortlist import shortlist
 from evohull.fitting.training import Training
 from evohull.labelled.labels import Label
-from evohull.rules.conditions import Condition, count_tests
-from evohull.rules.menu import Menu
-from evohull.rules.rule import Rule, flagging
-from evohull.rules.score import Score
+from evohull.labelled.sample import Sample
+from evohull.menus.menu import Menu
+from evohull.rules.rule import Rule
+from evohull.rules.rule_files import Rules, listed_rules
 
 _SHARE = Interval(Real, 0, 1, closed="neither")
 
@@ -34,6 +33,14 @@ class HullClassifier(SearchClassifier):
     ----------
     max_tests : int, default=16
         The most tests in any rule. A set of up to four values is one test.
+    keep : str, Rule, a sequence of them, or None, default=None
+        Your rules in production. Every rule on the menu flags all that they flag, and `max_tests`
+        limits only what is added to them. Rates, budgets and limits on columns are of the whole.
+    max_columns : int or None, default=None
+        The most columns that any rule may read.
+    column_costs : dict or None, default=None
+        What each column costs to obtain. One that is not listed is free, and one that is tested
+        twice is paid for once. The menu then has good rules for `choose(max_cost=...)`.
     pos_label : label or None, default=None
         The class that rules flag. By default 1 or True, or else the rarer label.
     teacher : "auto", classifier or None, default="auto"
@@ -55,7 +62,7 @@ class HullClassifier(SearchClassifier):
         Your current rules. The search starts from them, and the menu always holds a rule that is
         at least as good on the training rows.
     max_evaluations : int, default=32_000
-        The length of the main search. The other searches are in proportion.
+        Sets the length of every search. The final one takes up to three times this.
     max_time : float or None, default=None
         Seconds after which to stop with the best found so far. Ctrl-C does the same.
     n_jobs : int or None, default=None
@@ -85,6 +92,7 @@ class HullClassifier(SearchClassifier):
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "focus_max_fpr": [_SHARE, None],
         "focus_min_recall": [_SHARE, None],
+        "keep": [str, Rule, Sequence, None],
         "start_from": [str, Rule, Sequence, None],
         "max_evaluations": [Interval(Integral, 1, None, closed="left")],
         **SEARCH_CONSTRAINTS,
@@ -94,13 +102,16 @@ class HullClassifier(SearchClassifier):
         self,
         max_tests: int = 16,
         *,
+        keep: Rules | None = None,
+        max_columns: int | None = None,
+        column_costs: Mapping[str, float] | None = None,
         pos_label: Label | None = None,
         teacher: Any = "auto",
         focus_max_fpr: float | None = None,
         focus_min_recall: float | None = None,
         monotone: Monotone | None = None,
         min_support: float = 0,
-        start_from: str | Rule | Sequence[str | Rule] | None = None,
+        start_from: Rules | None = None,
         max_evaluations: int = 32_000,
         max_time: float | None = None,
         n_jobs: int | None = None,
@@ -108,6 +119,9 @@ class HullClassifier(SearchClassifier):
         random_state: int | np.random.RandomState | None = 0,
     ) -> None:
         self.max_tests = max_tests
+        self.keep = keep
+        self.max_columns = max_columns
+        self.column_costs = column_costs
         self.pos_label = pos_label
         self.teacher = teacher
         self.focus_max_fpr = focus_max_fpr
@@ -123,42 +137,23 @@ class HullClassifier(SearchClassifier):
 
     @property
     def _needed_columns(self) -> list[str]:
-        return [name for rule in self._given_rules for name in rule.columns]
+        given = [*listed_rules(self.keep), *listed_rules(self.start_from)]
+        return [name for rule in given for name in rule.columns]
 
-    def _learn(self, training: Training, setup: Setup) -> Menu:
-        starts = tuple(self._start(rule, training) for rule in self._given_rules)
-        focus = self.focus_max_fpr, self.focus_min_recall
-        fitter = MenuFitter(setup, RuleSettings(int(self.max_evaluations), focus, starts))
-        found = Shortlist([], np.empty((0, 2)), Score(float(logit(training.sample.prevalence)), ()))
+    def _learn(self, training: Training, setup_for: Callable[[Sample], Setup]) -> Menu:
+        kept = Kept([kept_rule(rule, training) for rule in listed_rules(self.keep)], training)
+        given = listed_rules(self.start_from)
+        starts = tuple(starting_condition(rule, training, self.max_tests) for rule in given)
+        for start in (False, *starts):
+            kept.check_columns(start, self.max_columns)
+        if kept.rest is None:
+            return rule_menu(training, kept, starts, None, None)
+        setup = setup_for(kept.rest)
+        plan = replace(setup.plan, budget=setup.plan.budget.after(kept.column_numbers))
+        focus = kept.focus(self.focus_max_fpr, self.focus_min_recall)
+        settings = RuleSettings(int(self.max_evaluations), focus, starts)
+        fitter, found = MenuFitter(setup._replace(plan=plan), settings), None
         if len(fitter.space.allowed_tests):
             run = fitter.best_run()
             found, self.taught_ = shortlist(fitter, run), run.source.is_taught
-        # A long run of ranked categories counts as several tests, which the search cannot know.
-        pairs = zip(found.conditions, found.estimates, strict=True)
-        estimates = {rule: rates for rule, rates in pairs if count_tests(rule) <= self.max_tests}
-        if self.min_support:
-            shares = shares_flagged(list(estimates), training.sample)
-            least = setup.plan.least_share
-            estimates = dict(compress(estimates.items(), (share >= least for share in shares)))
-        given = dict.fromkeys((False, True, *starts))
-        evidence = evidence_of(
-            {**given, **estimates, **given}, training.sample, setup.sample, bool(fitter.folds)
-        )
-        return training.menu(evidence, found.score, starts)
-
-    @property
-    def _given_rules(self) -> list[Rule]:
-        given = [self.start_from] if isinstance(self.start_from, str | Rule) else self.start_from
-        return [Rule.parse(rule) if isinstance(rule, str) else rule for rule in given or ()]
-
-    def _start(self, given: Rule, training: Training) -> Condition:
-        """The rule's condition. From here on its columns are read as the fit reads them."""
-        rule = flagging(given, training.positive, training.negative).simplify()
-        check_markers(rule.inputs, training, "A starting rule")
-        if not Rule(rule.condition, schema=training.schema).flags(training.rows.table).any():
-            warnings.warn(f"This starting rule flags no training row: {rule}", stacklevel=4)
-        if rule.n_tests > self.max_tests:
-            raise EvohullError(
-                f"A starting rule has {rule.n_tests} tests. Raise {option('max_tests')} to that."
-            )
-        return rule.condition
+        return rule_menu(training, kept, starts, fitter, found)

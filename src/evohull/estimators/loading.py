@@ -9,6 +9,7 @@ from evohull.estimators.model_classifier import ModelClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.estimators.scorecard import ScorecardClassifier
 from evohull.models.file import SavedModel, blaming_the_file, open_model
+from evohull.models.fixed import FixedModel
 
 _ESTIMATORS: dict[str, type[ModelClassifier]] = {
     kind.__name__: kind
@@ -26,7 +27,7 @@ def load(path: str | PathLike[str]) -> Any:
 
     Returns
     -------
-    estimator
+    estimator or Policy
         Fitted, and of the class that was saved.
 
     Examples
@@ -42,4 +43,6 @@ def load(path: str | PathLike[str]) -> Any:
 
 
 def estimator_of(saved: SavedModel) -> Any:
+    if isinstance(saved.model, FixedModel):
+        return saved.model.fixed
     return _ESTIMATORS[saved.estimator]._restored(saved)

@@ -1,9 +1,9 @@
 """What the rule learners share: a fitted menu, and the ways to use it."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
-import narwhals as nw
 import numpy as np
 from sklearn.utils import Tags
 from sklearn.utils.validation import check_is_fitted
@@ -12,14 +12,17 @@ from evohull.arrays import AnyArray, Floats, TableLike
 from evohull.errors import EvohullError
 from evohull.estimators.model_classifier import ModelClassifier
 from evohull.fitting.training import Training
+from evohull.frames import frame_of
 from evohull.labelled.labels import Label
 from evohull.labelled.rows import LabelledRows
 from evohull.labelled.sample import Sample
+from evohull.menus.menu import Menu
+from evohull.menus.tiers import policy_of, tier_choice
 from evohull.models.menu_record import record_of
 from evohull.models.protocol import Model
 from evohull.models.records import ModelRecord
+from evohull.policies.policy import Policy
 from evohull.roc.choice import Goal
-from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 
 
@@ -50,6 +53,7 @@ class RuleClassifier(ModelClassifier):
         cost_fn: float | None = None,
         prevalence: float | None = None,
         max_tests: int | None = None,
+        max_cost: float | None = None,
         confidence: float | None = None,
         mix_on: str | None = None,
     ) -> Rule:
@@ -64,7 +68,7 @@ class RuleClassifier(ModelClassifier):
         min_precision : float or None, default=None
             The lowest share of flagged rows that must be positive.
         max_alert_rate : float or None, default=None
-            The highest share of all rows to flag.
+            The highest share of all cases to flag, whatever they weigh.
         cost_fp : float or None, default=None
             What a false alarm costs. It is 1 if only `cost_fn` is given.
         cost_fn : float or None, default=None
@@ -72,7 +76,9 @@ class RuleClassifier(ModelClassifier):
         prevalence : float or None, default=None
             The share of positives where the rule will run, if not as in the data.
         max_tests : int or None, default=None
-            Choose among rules with at most this many tests.
+            Choose among rules with at most this many tests, besides any that were kept.
+        max_cost : float or None, default=None
+            After a fit with `column_costs`: the most that the rule's columns may cost.
         confidence : float or None, default=None
             After `calibrate`: the probability with which the budgets must hold on new rows.
         mix_on : str or None, default=None
@@ -101,7 +107,39 @@ class RuleClassifier(ModelClassifier):
             cost_fn=cost_fn,
             prevalence=prevalence,
         )
-        return self.model_.within(max_tests).choose(goal, confidence, mix_on)
+        return self.model_.within(max_tests, max_cost).choose(goal, confidence, mix_on)
+
+    def policy(
+        self, tiers: Mapping[Label, Mapping[str, Any]], otherwise: Label = "pass", **shared: Any
+    ) -> Policy:
+        """Pick a rule for each of several actions. A tier's budget counts the tiers above it.
+
+        Parameters
+        ----------
+        tiers : dict
+            From the first tier down: each action, and the arguments of `choose` for it.
+        otherwise : label, default="pass"
+            The action for all other rows.
+        **shared
+            `prevalence`, `max_tests`, `max_cost` or `confidence`, for every tier.
+
+        Returns
+        -------
+        Policy
+            With each tier's rates.
+
+        Examples
+        --------
+        >>> from evohull import ScorecardClassifier
+        >>> X, y = {"debt": [0, 0, 5, 5, 9, 9]}, [0, 1] * 3
+        >>> model = ScorecardClassifier().fit(X, y, counts=[8000, 80, 700, 300, 20, 180])
+        >>> policy = model.policy({"block": {"min_precision": 0.8}, "review": {"max_fpr": 0.1}})
+        >>> policy.predict({"debt": [9, 5, 0]}).tolist()
+        ['block', 'review', 'pass']
+        """
+        chosen = {action: tier_choice(action, settings) for action, settings in tiers.items()}
+        choice = replace(tier_choice("any", shared), tiers=chosen, otherwise=otherwise)
+        return policy_of(self.model_, choice)
 
     def calibrate(
         self,
@@ -213,9 +251,9 @@ class RuleClassifier(ModelClassifier):
         [[True, 0.0, 1.0]]
         """
         corners, rules = self.rules_, self.menu_.proper_rules or self.menu_.rules
-        rows = [{"on_hull": rule in corners, **rule.summary()} for rule in rules]
+        rows = [{"on_hull": rule in corners, **self.menu_.row(rule)} for rule in rules]
         rows.sort(key=lambda row: (row["fpr"], row["recall"]))
-        return nw.from_dicts(rows, backend=backend).to_native()  # type: ignore[arg-type]
+        return frame_of(rows, backend)
 
     def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
         bundle: dict[str, str] = super()._repr_mimebundle_(**options)

@@ -16,6 +16,7 @@ from evohull.roc.hull import front, hull
 from evohull.roc.rates import Source
 from evohull.roc.scores import chances_from, curve
 from evohull.rules.conditions import Compare, Condition
+from evohull.rules.evaluate import measure
 from evohull.search.core.thresholds import roundest
 from evohull.table.column import Column
 from evohull.table.kinds import Kind
@@ -95,7 +96,10 @@ class ScoreHull(RuleClassifier):
         points: dict[Condition, list[float]] = {False: [0, 0], True: [1, 1]}
         for name in sample.table.names:
             points |= _thresholds(sample.table.column(name, Kind.NUMBER), sample)
-        self.menu_ = training.menu({c: [outcomes.rates(*point)] for c, point in points.items()})
+        rates = [outcomes.rates(*point) for point in points.values()]
+        if sample.is_weighted:  # the curves lack the rates by case
+            rates = measure(list(points), sample.table, outcomes)
+        self.menu_ = training.menu({c: [seen] for c, seen in zip(points, rates, strict=True)})
         return self
 
     def scores(self, X: TableLike) -> TableLike:

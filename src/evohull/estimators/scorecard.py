@@ -1,6 +1,8 @@
 """One points card, whose cut-offs trace the whole ROC curve."""
 
 import warnings
+from collections.abc import Callable, Mapping
+from dataclasses import replace
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -17,13 +19,12 @@ from evohull.fitting.fitter import Setup
 from evohull.fitting.monotone import Monotone
 from evohull.fitting.training import Training
 from evohull.labelled.labels import Label
+from evohull.labelled.sample import Sample
+from evohull.menus.menu import Menu
 from evohull.models.card_record import card_record
 from evohull.models.records import CardRecord
-from evohull.rules.menu import Menu
-from evohull.rules.rule import is_reversed
+from evohull.rules.rule_files import is_reversed
 from evohull.table.spelling import folded
-
-_COUNT = [Interval(Integral, 1, None, closed="left"), None]
 
 
 class ScorecardClassifier(SearchClassifier):
@@ -35,6 +36,9 @@ class ScorecardClassifier(SearchClassifier):
         The most tests on the card. Cross-validation picks fewer where more do not help.
     max_columns : int or None, default=None
         The most columns that the card may read.
+    column_costs : dict or None, default=None
+        What each column costs to obtain. One that is not listed is free, and one that is tested
+        twice is paid for once. The fit also keeps cheaper cards, for `choose(max_cost=...)`.
     max_points : int or None, default=None
         The most points for any band or combination. By default they are as small as the fit allows.
     pos_label : label or None, default=None
@@ -73,18 +77,17 @@ class ScorecardClassifier(SearchClassifier):
     Examples
     --------
     >>> from evohull import ScorecardClassifier
-    >>> X = {"smoker": [0, 0, 0, 0, 1, 1, 1, 1], "age": [40, 40, 70, 70] * 2}
+    >>> X = {"smoker": [0, 0, 0, 0, 1, 1, 1, 1], "old": [0, 0, 1, 1] * 2}
     >>> counts = [900, 100, 690, 310, 820, 180, 530, 470]
     >>> model = ScorecardClassifier().fit(X, [0, 1] * 4, counts=counts)
     >>> print(model.choose(max_fpr=0.2))
-    IF AT LEAST 3 POINTS OF (age >= 50: +2, smoker >= 1: +1)
+    IF AT LEAST 3 POINTS OF (old = 1: +2, smoker = 1: +1)
     THEN 1 ELSE 0
     """
 
     _menu_type = CardMenu
     _parameter_constraints: ClassVar[dict[str, Any]] = {
-        "max_columns": _COUNT,
-        "max_points": _COUNT,
+        "max_points": [Interval(Integral, 1, None, closed="left"), None],
         "card": [Card, str, None],
         **SEARCH_CONSTRAINTS,
     }
@@ -94,6 +97,7 @@ class ScorecardClassifier(SearchClassifier):
         max_tests: int = 32,
         *,
         max_columns: int | None = None,
+        column_costs: Mapping[str, float] | None = None,
         max_points: int | None = None,
         pos_label: Label | None = None,
         teacher: Any = "auto",
@@ -107,6 +111,7 @@ class ScorecardClassifier(SearchClassifier):
     ) -> None:
         self.max_tests = max_tests
         self.max_columns = max_columns
+        self.column_costs = column_costs
         self.max_points = max_points
         self.pos_label = pos_label
         self.teacher = teacher
@@ -131,16 +136,19 @@ class ScorecardClassifier(SearchClassifier):
     def _needed_columns(self) -> list[str]:
         return list(card.columns) if (card := self._given_card) else []
 
-    def _learn(self, training: Training, setup: Setup) -> Menu:
+    def _learn(self, training: Training, setup_for: Callable[[Sample], Setup]) -> Menu:
         if given := self._given_card:
-            return self._measured(given, training, setup)
-        fitter = CardFitter(setup, self.max_columns)
+            return self._measured(given, training)
+        fitter = CardFitter(setup_for(training.sample))
         run = fitter.best_run()
-        found = fitter.card(run, self.max_points)
         self.taught_ = run.source.is_taught
-        return card_menu(found.terms, training, setup.sample, found if fitter.folds else None)
+        best, *cheaper = (
+            as_card_menu(card_menu(c.terms, training, fitter.sample, c if fitter.folds else None))
+            for c in fitter.cards(run, self.max_points)
+        )
+        return replace(best, cheaper=tuple(replace(menu, digest=None) for menu in cheaper))
 
-    def _measured(self, card: Card, training: Training, setup: Setup) -> Menu:
+    def _measured(self, card: Card, training: Training) -> Menu:
         for name in ("max_columns", "max_points", "monotone", "min_support"):
             if getattr(self, name):
                 raise EvohullError(
@@ -161,7 +169,7 @@ class ScorecardClassifier(SearchClassifier):
                 f"The card's points are for {card.positive!r}, but the fit flags "
                 f"{training.positive!r}. Name the card's label as the positive one."
             )
-        menu = as_card_menu(card_menu(card.terms, training, setup.sample, None))
+        menu = as_card_menu(card_menu(card.terms, training, training.sample, None))
         if card.terms and not menu.score.slope:
             raise EvohullError(
                 f"On these rows, more points do not make {training.positive!r} likelier. If the "

@@ -1,6 +1,8 @@
 """What `HullClassifier` and `ScorecardClassifier` share: one fit, and the ways to steer it."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from math import inf
 from numbers import Integral, Real
 from typing import Any, Self
 
@@ -8,26 +10,29 @@ import numpy as np
 from sklearn.utils._param_validation import HasMethods, Interval, StrOptions
 
 from evohull.arrays import TableLike
-from evohull.errors import EvohullError, listing, reading_option
+from evohull.errors import EvohullError, listing, option, reading_option
 from evohull.estimators.base import JOBS, RUN_CONSTRAINTS
 from evohull.estimators.rule_classifier import RuleClassifier
 from evohull.fitting.fitter import Plan, Setup
-from evohull.fitting.monotone import Monotone, directions_of
+from evohull.fitting.monotone import Directions, Monotone, directions_of
 from evohull.fitting.teacher.own_model import OwnTeacher
 from evohull.fitting.training import Training
 from evohull.fitting.tuning import MOST_ROWS
 from evohull.labelled.copies import check_not_aggregated
 from evohull.labelled.sample import Sample
 from evohull.limits import MAX_TESTS
+from evohull.menus.menu import Menu
 from evohull.rules.inputs import Inputs
-from evohull.rules.menu import Menu
 from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
+from evohull.search.core.column_budget import ColumnBudget
 
 _ROUNDING = 1e-9  # so that exactly `min_support` rows are enough
 SEARCH_CONSTRAINTS = {
     "max_tests": [Interval(Integral, 1, MAX_TESTS, closed="both")],
     "teacher": [StrOptions({"auto"}), HasMethods("predict"), HasMethods("predict_proba"), None],
+    "max_columns": [Interval(Integral, 1, None, closed="left"), None],
+    "column_costs": [Mapping, None],
     "monotone": [Mapping, None],
     "min_support": [Interval(Real, 0, None, closed="left")],
     "n_jobs": JOBS,
@@ -37,6 +42,8 @@ SEARCH_CONSTRAINTS = {
 
 class SearchClassifier(RuleClassifier):
     max_tests: int
+    max_columns: int | None
+    column_costs: Mapping[str, float] | None
     teacher: Any
     monotone: Monotone | None
     min_support: float
@@ -91,13 +98,19 @@ class SearchClassifier(RuleClassifier):
                 X, y, sample_weight=sample_weight, counts=counts, groups=groups, times=times
             )
             training = self._training(rows, [*self._needed_columns, *(self.monotone or ())])
-            sample, seed = training.sample, self._seed()
-            if sample.is_weighted and rows.counts is None and sample.counts.max() == 1:
-                check_not_aggregated([c.cells for c in sample.table.columns()], sample.is_positive)
-            searched = sample.observations(MOST_ROWS, np.random.default_rng(seed))
-            setup = Setup(searched, self._plan(X, training, searched, seed), workers, deadline)
+            training = replace(training, column_costs=self._checked_costs(training))
+            whole, seed = training.sample, self._seed()
+            if whole.is_weighted and rows.counts is None and whole.counts.max() == 1:
+                check_not_aggregated([c.cells for c in whole.table.columns()], whole.is_positive)
+            directions = directions_of(self.monotone or {}, whole.table, X)
+
+            def setup_for(sample: Sample) -> Setup:
+                searched = sample.observations(MOST_ROWS, np.random.default_rng(seed))
+                plan = self._plan(X, training, sample, searched, directions, seed)
+                return Setup(searched, plan, workers, deadline)
+
             self.taught_ = False
-            self.menu_ = self._learn(training, setup)
+            self.menu_ = self._learn(training, setup_for)
         return self
 
     @property
@@ -105,21 +118,42 @@ class SearchClassifier(RuleClassifier):
         """Those that the user's own rules or card name, which are kept whatever they look like."""
         raise NotImplementedError
 
-    def _learn(self, training: Training, setup: Setup) -> Menu:
+    def _learn(self, training: Training, setup_for: Callable[[Sample], Setup]) -> Menu:
+        """`setup_for` prepares a search of the training rows, or of some of them."""
         raise NotImplementedError
 
-    def _plan(self, X: TableLike, training: Training, searched: Sample, seed: int) -> Plan:
+    def _checked_costs(self, training: Training) -> dict[str, float]:
+        costs: dict[str, float] = {}
+        for name, cost in (self.column_costs or {}).items():
+            if not (isinstance(cost, Real) and 0 <= float(cost) < inf):
+                raise EvohullError(
+                    f"{option('column_costs')} takes a number from 0 up for {name!r}, not {cost!r}."
+                )
+            costs[training.rows.table.column(name).name] = float(cost)
+        return costs
+
+    def _plan(
+        self,
+        X: TableLike,
+        training: Training,
+        sample: Sample,
+        searched: Sample,
+        directions: Directions,
+        seed: int,
+    ) -> Plan:
         is_own = self.teacher is not None and not isinstance(self.teacher, str)
-        n_rows = float(training.sample.counts.sum())
+        least_rows = self.min_support * (
+            training.sample.counts.sum() if self.min_support < 1 else 1
+        )
+        costs = np.array([training.column_costs.get(name, 0.0) for name in sample.table.names])
         return Plan(
             max_tests=int(self.max_tests),
             own_teacher=OwnTeacher(self.teacher, X, training, searched, seed) if is_own else None,
             may_teach=self.teacher is not None,
-            monotone=directions_of(self.monotone or {}, training.sample.table, X),
-            least_share=(1 - _ROUNDING)
-            * self.min_support
-            / (1 if self.min_support < 1 else n_rows),
-            stands_for=training.sample.class_counts / searched.class_counts,
+            monotone=directions,
+            least_share=(1 - _ROUNDING) * float(least_rows / sample.counts.sum()),
+            stands_for=sample.class_counts / searched.class_counts,
+            budget=ColumnBudget.of(costs, self.max_columns),
             seed=seed,
         )
 

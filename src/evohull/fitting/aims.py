@@ -9,11 +9,13 @@ _STEEPEST, _FLATTEST = 36, 1 / 24  # a little beyond the cost ratios of 19 to 1 
 _FPR_BUDGETS = (0.001, 0.003, 0.01, 0.025, 0.05)
 _MISS_BUDGETS = (0.05, 0.02, 0.005)
 _FOCUS_BUDGETS = np.array([0.2, 0.4, 0.6, 0.8, 1.0, 1.3, 1.7, 2.2])  # times the user's
+_BUDGET_PRICE = 6  # of a test, as a budget's loss is a whole rate and not a mean of two
+_FULL_PRICE = 0.435  # the scale at 19 to 1. Beyond that little is at stake, and tests get cheaper
 _RARELY, _OFTEN = 1, 4  # how often an aim is drawn
 
 
 def plan_aims(
-    prevalence: float, max_fpr: float | None, min_recall: float | None
+    prevalence: float, max_fpr: float | None, min_recall: float | None, test_price: float
 ) -> tuple[Floats, Ints]:
     """The aims, and their numbers listed as often as each should be drawn.
 
@@ -36,8 +38,10 @@ def plan_aims(
         aims += [(100.0, 1.0, budget, 2 * _OFTEN) for budget in misses * _FOCUS_BUDGETS]
         aims += [(misses / slope, 1.0, 1.0, 2 * _OFTEN) for slope in np.geomspace(0.03, 1, 8)]
     slope, most_fp, most_fn, draws = np.array(sorted(aims, key=_looseness)).T
-    scale = np.where(most_fp * most_fn < 1, 1, 2 * np.sqrt(slope) / (1 + slope))
-    rows = np.stack([slope / (1 + slope), 1 / (1 + slope), most_fp, most_fn, scale], axis=1)
+    is_budget = most_fp * most_fn < 1
+    scale = np.where(is_budget, 1, 2 * np.sqrt(slope) / (1 + slope))
+    prices = test_price * np.where(is_budget, _BUDGET_PRICE, np.minimum(scale / _FULL_PRICE, 1))
+    rows = np.stack([slope / (1 + slope), 1 / (1 + slope), most_fp, most_fn, scale, prices], axis=1)
     return rows, np.repeat(np.arange(len(rows)), draws.astype(np.int64))
 
 

@@ -28,6 +28,7 @@ class FoundCard(NamedTuple):
     terms: tuple[Term, ...]
     totals: Ints  # of the rows searched
     rates: Floats  # on new rows, of flagging from each total up
+    cost: float  # of its columns
 
     def estimate(self, cut_offs: Ints) -> Floats:
         return self.rates.take(np.searchsorted(self.totals, cut_offs), axis=0, mode="clip")
@@ -50,7 +51,7 @@ class CardRun:
 
 
 class CardFitter(Fitter[CardRun]):
-    def __init__(self, setup: Setup, max_columns: int | None) -> None:
+    def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         sample, plan = self.sample, self.plan
         n_rows = sample.table.n_rows
@@ -58,19 +59,33 @@ class CardFitter(Fitter[CardRun]):
         self.space = CardSpace(
             self.catalogue,
             self.allowed & ~self.catalogue.inner_values(),  # a card has bands, not single values
-            max_columns or len(self.catalogue.bins),
+            plan.budget,
             self.counted_rows,
             max(plan.least_share, (least_rows - 0.5) / (plan.stands_for @ sample.class_counts)),
         )
-        # The effective size of each class once they are balanced: the harmonic mean of the two.
-        self._class_size = float(2 / (1 / sample.effective_sizes).sum())
 
-    def card(self, run: CardRun, max_points: int | None) -> FoundCard:
+    def cards(self, run: CardRun, max_points: int | None) -> list[FoundCard]:
+        """The best card, and then ever cheaper ones, down to one that costs nothing."""
+        found = [(run, self._card(run, max_points))]
+        budget = self.plan.budget
+        for level in budget.levels_below(found[0][1].cost, tuning.MOST_COST_LEVELS):
+            if level < found[-1][1].cost * (1 - 1e-9):
+                self.space = replace(self.space, budget=budget.with_cost(level))
+                cheaper = self._cross_validated(run.source)
+                # A dearer card goes if the folds cannot tell it from this one.
+                least = cheaper.validation.cost * (1 - tuning.SAME_COST)
+                found = [
+                    pair for pair in found if not self.folds or pair[0].validation.cost < least
+                ]
+                found.append((cheaper, self._card(cheaper, max_points)))
+        return [card for _, card in found]
+
+    def _card(self, run: CardRun, max_points: int | None) -> FoundCard:
         """The final search, on all the rows of the run's source, and then whole points."""
         penalties = _penalties(run.source)
         if not run.source.is_taught:
             penalties = penalties._replace(column=tuning.FINAL_COLUMN_PENALTY)
-        objective = Loss(run.source.of_all(), self._class_size, penalties.ridge)
+        objective = Loss(run.source.of_all(), self.class_size, penalties.ridge)
         starts = [Regression(objective, *card) for card in run.fold_cards or [_empty()]]
         fit = self._search(run, min(starts, key=lambda start: start.loss), penalties, run.n_tests)
         found = self._found(run, fit, max_points, is_fine=False)
@@ -107,7 +122,8 @@ class CardFitter(Fitter[CardRun]):
         totals, searched = _searched(fit.objective, terms, points)
         # A looser cut-off flags all that a stricter one does, so its rates cannot be lower.
         rates = np.minimum.accumulate(run.validation.estimate(searched))
-        return FoundCard(decoded(terms, points, self.space), totals, rates)
+        cost = self.space.budget.cost_of(self.space.columns_of(terms))
+        return FoundCard(decoded(terms, points, self.space), totals, rates, cost)
 
     def _rounded(self, fit: Regression, max_points: int | None, is_fine: bool) -> tuple[Ints, Ints]:
         bands = BinPoints(fit.terms, self.space)
@@ -141,7 +157,7 @@ class CardFitter(Fitter[CardRun]):
     def _path(self, source: RowSource, is_late: Callable[[], bool], fold: int) -> _Path:
         penalties, max_tests = _penalties(source), self.plan.max_tests
         share = len(self.folds[fold].train) / self.sample.table.n_rows
-        training = Loss(source.of_fold(fold), share * self._class_size, penalties.ridge)
+        training = Loss(source.of_fold(fold), share * self.class_size, penalties.ridge)
         space = replace(self.space, allowed=self.space.allowed & self._allowed_in_folds)
         random = Random(f"{self.plan.seed} {fold}")
         search = Stepwise(Regression(training, *_empty()), space, penalties, max_tests, random)
@@ -154,7 +170,7 @@ class CardFitter(Fitter[CardRun]):
             for most in range(max_tests + 1)
         ]
         validation = self._validation_rows(fold)
-        size = self._class_size * len(self.folds[fold].test) / self.sample.table.n_rows
+        size = self.class_size * len(self.folds[fold].test) / self.sample.table.n_rows
         return _Path(cards, training, Loss(validation, size))
 
     def _best_size(self, paths: list[_Path], source: RowSource) -> int:

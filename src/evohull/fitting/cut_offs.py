@@ -15,10 +15,10 @@ from evohull.fitting.training import Training
 from evohull.fitting.tuning import TIGHT_BUDGET
 from evohull.labelled.sample import Sample
 from evohull.limits import MAX_CUT_OFFS
+from evohull.menus.menu import Menu
 from evohull.roc.rates import Rates
 from evohull.rules.conditions import Condition, Term, points_of_at_least
 from evohull.rules.evaluate import total_points
-from evohull.rules.menu import Menu
 
 _SLOPE_RIDGE = (
     0.02  # per standard deviation of the points; it keeps a perfect split's risks off 0 and 1
@@ -41,7 +41,8 @@ def card_menu(
     estimates: dict[Condition, Floats | None] = dict.fromkeys((False, True, *rules))
     if found and rules:
         estimates.update(zip(rules, found.estimate(totals[1:]), strict=True))
-    evidence = evidence_of(estimates, training.sample, searched, found is not None)
+    shares = searched.class_counts / training.sample.class_counts
+    evidence = evidence_of(estimates, training.sample, shares, found is not None)
     intercept, slope = _risk_curve(totals, [evidence[rule][-1] for rule in (True, *rules)])
     return training.menu(
         evidence, CardScore(terms, intercept, slope, int(totals[0])), kind=CardMenu

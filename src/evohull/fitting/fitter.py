@@ -22,6 +22,7 @@ from evohull.runtime.workers import Workers
 from evohull.search.core.binning import Codes, bin_sample
 from evohull.search.core.bitrows import affordable_bins
 from evohull.search.core.catalogue import Catalogue
+from evohull.search.core.column_budget import ColumnBudget
 from evohull.search.core.packed_rows import PackedRows
 
 
@@ -33,6 +34,7 @@ class Plan:
     monotone: Directions
     least_share: float  # of the training rows, that each part of a rule must decide
     stands_for: Floats  # training rows behind each searched negative, and each searched positive
+    budget: ColumnBudget
     seed: int
 
 
@@ -76,6 +78,8 @@ class Fitter(ABC, Generic[Run]):
         bins, self._codes = bin_sample(sample, n_bins, plan.monotone.orders)
         self.catalogue = Catalogue(bins, MAX_SET_SIZE)
         self.allowed = self.catalogue.pointing(plan.monotone.ways)
+        # The effective size of each class once they are balanced: the harmonic mean of the two.
+        self.class_size = float(2 / (1 / sample.effective_sizes).sum())
 
     @cached_property
     def real_rows(self) -> PackedRows:

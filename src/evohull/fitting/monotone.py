@@ -19,7 +19,7 @@ Monotone = Mapping[str, int | Sequence[Any]]
 
 class Directions(NamedTuple):
     ways: dict[str, int]  # 1 or -1
-    orders: dict[str, tuple[Value, ...]]  # from the lowest category to the highest
+    orders: dict[str, tuple[Value, ...]]  # from the lowest category up; empty for a number
 
 
 def directions_of(monotone: Monotone, table: Table, X: TableLike) -> Directions:
@@ -35,6 +35,7 @@ def directions_of(monotone: Monotone, table: Table, X: TableLike) -> Directions:
             raise EvohullError(f"Column {name!r} has an order of its own, so give it 1 or -1.")
         if listed or given:
             directions.ways[name] = 1 if listed or given == 1 else -1
+            directions.orders[name] = ()
             if not column.kind.is_ordered:
                 directions.orders[name] = _order(column, listed or _declared_order(X, name))
     return directions

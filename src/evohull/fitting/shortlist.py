@@ -8,17 +8,18 @@ from scipy.special import logit
 from evohull.arrays import Floats, Ints
 from evohull.fitting import tuning
 from evohull.fitting.logistic import fit_non_negative
-from evohull.fitting.menu_fitter import MenuFitter, SearchRun
+from evohull.fitting.menu_fitter import Found, MenuFitter, SearchRun
+from evohull.menus.score import Score
 from evohull.roc.hull import front
 from evohull.rules.conditions import Condition
-from evohull.rules.score import Score
+from evohull.rules.evaluate import Evaluator
+from evohull.rules.ordering import in_order
 from evohull.rules.simplify import simplify
 from evohull.search.core import trees
 from evohull.search.core.decoding import decode
 from evohull.search.core.packed_rows import PackedRows
-from evohull.search.guided.archive import SCALE, losses_of
+from evohull.search.guided.archive import SCALE, TEST_PRICE, losses_of
 from evohull.search.guided.pruning import pruned
-from evohull.search.guided.tuning import NODE_COST
 
 
 class Shortlist(NamedTuple):
@@ -30,11 +31,19 @@ class Shortlist(NamedTuple):
 def shortlist(fitter: MenuFitter, run: SearchRun) -> Shortlist:
     """Search all the rows, and keep the best rules, without the parts that decide too few."""
     rows = run.source.of_all()
-    forest = _best_for_their_size(fitter.search(run, rows), fitter, run, rows)
-    forest = trees.distinct(pruned(forest, fitter.counted_rows, fitter.plan.least_share))
-    forest = _best_for_their_size(forest, fitter, run, rows)
-    conditions = [simplify(decode(tree, fitter.catalogue)) for tree in forest]
-    estimates = run.validation.estimate(fitter.searched(forest, rows))
+    found, budget = fitter.search(run, rows), fitter.plan.budget
+    forests = [_finished(found, fitter, run, rows)]
+    dearest = max(budget.cost_of(_columns_of(tree, fitter)) for tree in forests[0])
+    for cost in budget.levels_below(dearest, tuning.MOST_COST_LEVELS):
+        if cheaper := fitter.search_within(cost, found, rows):
+            forests.append(_finished(found := cheaper, fitter, run, rows))
+    forest = trees.distinct(np.concatenate(forests))
+    table = fitter.sample.table
+    some = Evaluator(
+        table.take(np.arange(0, table.n_rows, -(-table.n_rows // tuning.ORDERING_ROWS)))
+    )
+    conditions = [in_order(simplify(decode(tree, fitter.catalogue)), some) for tree in forest]
+    estimates = run.validation.estimate(fitter.searched(forest, rows, fitter.real_rows))
     best = front(*estimates.T)
     best = best[:: -(-len(best) // tuning.MOST_SCORED_RULES)]
     singles = _commonest_tests(forest[best])
@@ -50,17 +59,27 @@ def shortlist(fitter: MenuFitter, run: SearchRun) -> Shortlist:
     return Shortlist(conditions, estimates, score)
 
 
-def _best_for_their_size(
-    forest: Ints, fitter: MenuFitter, run: SearchRun, rows: PackedRows
-) -> Ints:
-    """For each aim and each of a few size limits, the best tree after a penalty for its nodes."""
-    searched, sizes, aims = fitter.searched(forest, rows), trees.sizes(forest), fitter.space.aims
+def _finished(found: Found, fitter: MenuFitter, run: SearchRun, rows: PackedRows) -> Ints:
+    forest = _worth_their_size(found, fitter, run, rows)
+    forest = trees.distinct(pruned(forest, fitter.counted_rows, fitter.plan.least_share))
+    return _worth_their_size(found._replace(forest=forest), fitter, run, rows)
+
+
+def _worth_their_size(found: Found, fitter: MenuFitter, run: SearchRun, rows: PackedRows) -> Ints:
+    """For each aim and each of a few size limits, the best tree once its price is counted."""
+    forest, aims = found.forest, fitter.space.aims
+    searched, sizes = fitter.searched(forest, rows, fitter.real_rows), trees.sizes(forest)
     rates = searched.rates if run.source.is_taught else run.validation.estimate(searched)
     losses = losses_of(aims, rates)
-    losses += NODE_COST * aims[:, [SCALE]] * trees.length_of(forest[:, 0])
+    losses += aims[:, [SCALE]] * found.prices.of(forest) + aims[:, [TEST_PRICE]] * sizes
     limits = [limit for limit in (*tuning.SIZE_LIMITS, sizes.max()) if limit >= sizes.min()]
     winners = [np.where(sizes <= limit, losses, np.inf).argmin(axis=1) for limit in limits]
     return forest.take(np.unique(winners), axis=0)
+
+
+def _columns_of(tree: Ints, fitter: MenuFitter) -> set[int]:
+    tests = trees.argument_of(tree[trees.op_of(tree) == trees.TEST])
+    return set(fitter.catalogue.columns[tests].tolist())
 
 
 def _commonest_tests(forest: Ints) -> Ints:

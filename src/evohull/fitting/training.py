@@ -1,17 +1,19 @@
 """The rows of one fit of a rule learner, and the menu that is made from what it finds."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
+from evohull.fitting.tuning import OVERLAP_ROWS
 from evohull.labelled.digest import digest_of
 from evohull.labelled.labels import Label
 from evohull.labelled.rows import LabelledRows
 from evohull.labelled.sample import Sample
-from evohull.roc.rates import Rates
+from evohull.menus.menu import Menu
+from evohull.menus.overlaps import Overlaps
+from evohull.menus.score import Score, Scoring
+from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition
-from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
-from evohull.rules.score import Score, Scoring
 from evohull.table.schema import Schema
 
 
@@ -23,12 +25,15 @@ class Training:
     negative: Label
     positive: Label
 
+    column_costs: Mapping[str, float] = field(default_factory=dict)
+
     def menu(
         self,
         evidence: Mapping[Condition, Sequence[Rates]],
         score: Scoring | None = None,
         baselines: tuple[Condition, ...] = (),
         kind: type[Menu] = Menu,
+        kept: tuple[Rule, ...] = (),
     ) -> Menu:
         """Without a `score`, each stretch of the hull gets its own odds."""
         rules = [
@@ -36,7 +41,18 @@ class Training:
             for condition, rates in evidence.items()
         ]
         rules.sort(key=lambda rule: rule.n_tests)
+        overlaps, is_estimate = None, rules[0].rates.source is Source.ESTIMATE
+        if not kind.is_nested:
+            sample = self.sample.in_given_order
+            conditions, outcomes = (
+                [rule.condition for rule in rules],
+                sample.outcomes(Source.TRAINING),
+            )
+            overlaps = Overlaps.of(conditions, sample.table, outcomes, OVERLAP_ROWS * is_estimate)
         return kind(
+            kept=kept,
+            column_costs=self.column_costs,
+            overlaps=overlaps,
             negative=self.negative,
             positive=self.positive,
             schema=self.schema,

@@ -11,10 +11,13 @@ BIN_RANGE = (32, 128)  # thresholds in a column: the square root of the rows, wi
 BIT_ROW_BYTES = 2**28  # for each set of rows, of which the folds hold several at once
 
 # How long each search is, as a multiple of `max_evaluations`
-FOLD_LENGTH = 1 / 8  # a fold's search only has to show how much overfitting there is
-SMALL_FOLD_LENGTH = 1 / 3  # on few real rows, where an evaluation is cheap
+FOLD_LENGTH = 1 / 16  # a fold's search only has to show how much overfitting there is
+SMALL_FOLD_LENGTH = 1 / 4  # on few real rows, where an evaluation is cheap
 SMALL_SAMPLE = 2000  # rows
+TAUGHT_LENGTH = 2  # the final search on synthetic rows
 DIRECT_LENGTH = 3  # the final search on real rows, which has the time that teaching would take
+CONSENSUS_LENGTH = 0.25  # the part of the final search that favours common tests
+CHEAPER_LENGTH = 0.4  # the search for each limit on the columns' costs
 ROUND = 2000  # evaluations between looks at the clock, and between the islands' exchanges
 
 # Whether to learn from the teacher
@@ -35,8 +38,25 @@ TIME_FOR_TAUGHT_FOLDS = 0.7
 CHANCE_ROWS_PER_NODE = 0.25
 CHANCE_GROWTH = 0.02  # times the square root of the rows, where that is more
 
+# What a test must save in error rate, for a larger rule to be offered. On many rows the folds can
+# tell a smaller gain, so it is at most TEST_EVIDENCE over the square root of a class's rows.
+TEST_PRICE = 3.2e-4
+TEST_EVIDENCE = 0.03
+REAL_SAY = 0.3  # the real rows' share in a taught rule's rates, as a teacher blurs sharp edges
+RARE_TEST = 0.6  # times a test's price, on top, for one that few neighbouring rules and folds use
+# What an equality on a number, or a column that pulls both ways, must save in error rate: these
+# rows of a class, or this share of the square root of its rows where that is more.
+CLEAR_ROWS = 1.0
+CLEAR_SHARE = 0.04
+NOISY_EVIDENCE = 12  # times the folds' cost, times that again on top, on rows with no teacher
+
 # The menu
 SIZE_LIMITS = (1, 2, 3, 4, 6, 8, 12)  # it keeps the best rules within each, for `choose`
+ORDERING_ROWS = 4000  # that show which parts of a rule matter most
+NOTICEABLE_RATE = 0.005  # a rule must beat every smaller one by this much on one rate,
+NOTICEABLE_SHARE = 0.05  # or by this share of that rate if that is less
+OVERLAP_ROWS = 2  # that a class borrows, as a rule flags new rows of it though it flagged none
+MOST_COST_LEVELS = 8  # budgets for the columns' costs, each with a search of its own
 MOST_SCORED_RULES = 40  # in `predict_proba`, whose time grows with them
 MOST_SCORED_TESTS = 60
 MOST_SCORED_PATTERNS = 20_000  # distinct rows that the score's regression is fitted on
@@ -53,6 +73,7 @@ VALIDATED_SCALES = (1, 0.6)  # of a fold's log-odds, so that one that is too sur
 CHANCE_GAIN = 5.5  # on validation rows, which pure noise seldom reaches
 TESTS_PER_GAIN = 3  # beyond that, so that weak evidence gives a small card
 SAME_LOSS = 1.0  # a larger card must gain more than this on real rows, or the folds cannot tell
+SAME_COST = 0.01  # the share of the folds' cost that dearer columns must save
 TIGHT_BUDGET = 0.015  # an FPR that a card's strictest cut-off should reach
 TESTS_FOR_TIGHT_BUDGETS = 8  # that it may take on for that
 TAUGHT_GROWTH = 1.5  # of the folds' best size, as the final search has five times their rows

@@ -30,6 +30,7 @@ class Sample:
     is_positive: Flags
     weights: Floats  # of all of a row's observations together; the lightest observation has 1
     counts: Ints  # how many independent observations each row stands for
+    cases: Ints  # and how many in all, copies included
     groups: Ints | None
     times: Ints | None
     origin: Ints  # a place that each row had in the given table
@@ -53,13 +54,15 @@ class Sample:
         is_natural = copies.by_row(copies.is_natural) | (rows.counts is not None)
         order, starts = copies.order, _run_starts(copies, is_natural, traits)
         masses = np.add.reduceat((counts * (1.0 if weights is None else weights))[order], starts)
-        counts = np.where(is_natural[starts], np.add.reduceat(counts[order], starts), 1)
+        cases = np.add.reduceat(counts[order], starts)
+        counts = np.where(is_natural[starts], cases, 1)
         masses, kept = _unit_free(masses / counts) * counts, order[starts]
         return cls(
             table.take(kept),
             is_positive[kept],
             masses,
             counts,
+            cases,
             None if groups is None else groups[kept],
             None if times is None else times[kept],
             present[kept],
@@ -74,10 +77,16 @@ class Sample:
             is_positive=self.is_positive[rows],
             weights=self.weights[rows],
             counts=self.counts[rows],
+            cases=self.cases[rows],
             groups=None if self.groups is None else self.groups[rows],
             times=None if self.times is None else self.times[rows],
             origin=self.origin[rows],
         )
+
+    @cached_property
+    def in_given_order(self) -> "Sample":
+        """The same rows, in the order that reads their columns' memory most quickly."""
+        return self.take(np.argsort(self.origin))
 
     def observations(self, most: int, rng: np.random.Generator) -> "Sample":
         """A row for each observation, as folds need.
@@ -94,12 +103,12 @@ class Sample:
                 factors[label], room = total / min(total, room), most - min(total, room)
         rows = np.repeat(np.arange(len(drawn)), drawn)
         weights = (self.weights / self.counts)[rows] * factors.take(self.is_positive[rows])
-        return replace(self.take(rows), weights=weights, counts=np.ones_like(rows))
+        ones = np.ones_like(rows)
+        return replace(self.take(rows), weights=weights, counts=ones, cases=ones)
 
     def outcomes(self, source: Source) -> Outcomes:
-        return Outcomes(
-            self.is_positive, source, self.weights, self.counts, self.groups, self.is_weighted
-        )
+        cases = self.cases if self.is_weighted else None
+        return Outcomes(self.is_positive, source, self.weights, self.counts, self.groups, cases)
 
     @property
     def class_counts(self) -> Floats:

@@ -14,8 +14,9 @@ from evohull.models.menu_record import (
     negative_of,
     parsed,
     rates_of,
+    rates_record,
 )
-from evohull.models.records import CardRecord, CutOffRecord, DigestRecord, RatesRecord
+from evohull.models.records import CardRecord, CutOffRecord, DigestRecord
 from evohull.rules.conditions import Points, Term, points_of_at_least
 from evohull.rules.rule import Rule
 from evohull.rules.text import one_line
@@ -26,8 +27,8 @@ def card_record(menu: CardMenu) -> CardRecord:
     cut_offs = [
         CutOffRecord(
             points=None if rule.condition is False else menu.cut_off(rule),
-            evidence=[RatesRecord(**asdict(rates)) for rates in rule.evidence],
-            held_out=RatesRecord(**asdict(rule.held_out)) if rule.held_out else None,
+            evidence=list(map(rates_record, rule.evidence)),
+            held_out=rates_record(rule.held_out) if rule.held_out else None,
         )
         for rule in menu.rules
     ]
@@ -39,6 +40,8 @@ def card_record(menu: CardMenu) -> CardRecord:
         slope=menu.score.slope,
         cut_offs=cut_offs,
         digest=DigestRecord(**asdict(menu.digest)) if menu.digest else None,
+        column_costs=dict(menu.column_costs),
+        cheaper=list(map(card_record, menu.cheaper)),
     )
 
 
@@ -75,6 +78,8 @@ def card_menu_of(
         score=CardScore(terms, record.intercept, record.slope, lowest),
         origin=origin,
         digest=digest_of(record.digest, schema),
+        column_costs=record.column_costs,
+        cheaper=tuple(card_menu_of(each, classes, schema, origin) for each in record.cheaper),
     )
 
 

@@ -13,8 +13,10 @@ from evohull.errors import EvohullError
 from evohull.limits import MAX_MODEL_BYTES
 from evohull.models.card_record import card_menu_of
 from evohull.models.column_record import column_record, field_of, origin_of, origin_record
+from evohull.models.fixed import FixedModel
 from evohull.models.format_1 import ModelFile1, migrated
 from evohull.models.menu_record import menu_of
+from evohull.models.policy_record import policy_of, policy_record
 from evohull.models.protocol import Model
 from evohull.models.records import (
     VERSION,
@@ -23,8 +25,10 @@ from evohull.models.records import (
     Envelope,
     ModelFile,
     ModelRecord,
+    PolicyRecord,
     RulesRecord,
 )
+from evohull.policies.policy import Policy
 from evohull.saving import write_text
 from evohull.table.schema import Schema
 
@@ -48,7 +52,7 @@ def write_model(saved: SavedModel, record: ModelRecord, path: str | PathLike[str
         estimator=saved.estimator,  # type: ignore[arg-type]
         parameters=saved.parameters,
         classes=list(model.classes),
-        columns=list(map(column_record, model.schema.values())),
+        columns=[column_record(model.schema[name]) for name in model.schema.order],
         named_columns=saved.has_named_columns,
         origin=origin_record(model.origin) if model.origin else None,
         model=record,
@@ -59,6 +63,10 @@ def write_model(saved: SavedModel, record: ModelRecord, path: str | PathLike[str
     # Rules are worth reading and comparing in the file. An ensemble's numbers are not.
     indent = int(not isinstance(record, EnsembleRecord))
     write_text(path, msgspec.json.format(content, indent=indent).decode() + "\n")
+
+
+def write_policy(policy: Policy, path: str | PathLike[str]) -> None:
+    write_model(SavedModel(FixedModel(policy), "Policy", {}, True), policy_record(policy), path)
 
 
 def open_model(path: str | PathLike[str]) -> SavedModel:
@@ -98,6 +106,12 @@ def _model_of(record: ModelFile) -> Model:
     if len(schema) < len(record.columns):
         raise EvohullError("Two of its columns have the same name.")
     origin = origin_of(record.origin) if record.origin else None
+    if (record.estimator == "Policy") != isinstance(record.model, PolicyRecord):
+        raise EvohullError(f"A {record.estimator} cannot hold this kind of model.")
+    if isinstance(record.model, PolicyRecord):
+        return FixedModel(policy_of(record.model, classes, schema, origin))
+    if not schema:
+        raise EvohullError("It has no columns.")
     if isinstance(record.model, RulesRecord):
         return menu_of(record.model, classes, schema, origin)
     if isinstance(record.model, CardRecord):

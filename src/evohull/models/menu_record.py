@@ -2,8 +2,9 @@
 
 import hashlib
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import lru_cache
+from itertools import compress
 
 from msgspec import structs
 
@@ -11,25 +12,30 @@ from evohull.errors import EvohullError
 from evohull.labelled.digest import RowDigest
 from evohull.labelled.labels import Label
 from evohull.labelled.origin import Origin
+from evohull.menus.menu import Menu
+from evohull.menus.overlaps import Overlaps
+from evohull.menus.score import Score
 from evohull.models.records import DigestRecord, RatesRecord, RuleRecord, RulesRecord
 from evohull.roc.rates import Rates, Source
-from evohull.rules.conditions import Condition, tests_in
+from evohull.rules.conditions import Condition, added_to, tests_in
 from evohull.rules.inputs import Inputs
-from evohull.rules.menu import Menu
-from evohull.rules.rule import Rule
-from evohull.rules.score import Score
+from evohull.rules.rule import Rule, as_written
 from evohull.rules.text import one_line
 from evohull.table.schema import Schema
 
 
 def record_of(menu: Menu) -> RulesRecord:
     assert isinstance(menu.score, Score)
+    kept = list(map(as_written, menu.kept))
     return RulesRecord(
         positive=menu.positive,
-        rules=[_rule_record(rule, rule.condition in menu.baselines) for rule in menu.rules],
+        rules=[_rule_record(rule, kept, rule.condition in menu.baselines) for rule in menu.rules],
         intercept=menu.score.intercept,
         points=[(one_line(condition), points) for condition, points in menu.score.points],
         digest=DigestRecord(**asdict(menu.digest)) if menu.digest else None,
+        kept=kept,
+        column_costs=dict(menu.column_costs),
+        overlaps=menu.overlaps.to_bytes() if menu.overlaps else b"",
     )
 
 
@@ -37,13 +43,25 @@ def menu_of(
     record: RulesRecord, classes: list[Label], schema: Schema, origin: Origin | None
 ) -> Menu:
     negative = negative_of(classes, record.positive)
+    kept = tuple(
+        Rule(
+            rule.condition,
+            record.positive,
+            negative,
+            schema=schema,
+            has_labels=False,
+            name=rule.name,
+        )
+        for rule in map(Rule.parse, record.kept)
+    )
 
     def rule_of(stored: RuleRecord) -> Rule:
         evidence = tuple(map(rates_of, stored.evidence))
         held_out = rates_of(stored.held_out) if stored.held_out else None
-        rule = Rule(parsed(stored.condition), record.positive, negative, evidence, schema, held_out)
+        condition = added_to([rule.condition for rule in kept], parsed(stored.condition))
+        rule = Rule(condition, record.positive, negative, evidence, schema, held_out)
         check_columns(rule.condition, schema)
-        if stored.checksum != checksum(stored.condition, rule):
+        if stored.checksum != checksum("\n".join([*record.kept, stored.condition]), rule):
             raise EvohullError(
                 f"The rule {stored.condition[:60]!r}, or how its columns are read, was edited, so "
                 "the rates stored with it are not its own. To measure a rule of your own, fit "
@@ -52,7 +70,8 @@ def menu_of(
         return rule
 
     rules = tuple(map(rule_of, record.rules))
-    check_evidence(rules)
+    check_evidence(rules, added_to([rule.condition for rule in kept], False))
+    conditions = [rule.condition for rule in rules]
     score = Score(record.intercept, tuple((parsed(text), points) for text, points in record.points))
     for condition, _ in score.points:
         check_columns(condition, schema)
@@ -62,9 +81,12 @@ def menu_of(
         schema=schema,
         rules=rules,
         score=score,
-        baselines=tuple(parsed(rule.condition) for rule in record.rules if rule.baseline),
+        baselines=tuple(compress(conditions, (rule.baseline for rule in record.rules))),
         origin=origin,
         digest=digest_of(record.digest, schema),
+        kept=kept,
+        column_costs=record.column_costs,
+        overlaps=Overlaps.from_bytes(record.overlaps, conditions, len(rules[0].rates.shares)),
     )
 
 
@@ -96,19 +118,25 @@ def parsed(text: str) -> Condition:
     return Rule.parse(text).condition
 
 
-def _rule_record(rule: Rule, is_baseline: bool) -> RuleRecord:
-    text = one_line(rule.condition)
+def _rule_record(rule: Rule, kept: list[str], is_baseline: bool) -> RuleRecord:
+    text = one_line(rule.added.condition)
     return RuleRecord(
         condition=text,
-        evidence=[RatesRecord(**asdict(rates)) for rates in rule.evidence],
-        held_out=RatesRecord(**asdict(rule.held_out)) if rule.held_out else None,
+        evidence=list(map(rates_record, rule.evidence)),
+        held_out=rates_record(rule.held_out) if rule.held_out else None,
         baseline=is_baseline,
-        checksum=checksum(text, rule),
+        checksum=checksum("\n".join([*kept, text]), rule),
     )
 
 
+def rates_record(rates: Rates) -> RatesRecord:
+    by_case = rates_record(rates.by_case) if rates.by_case else None
+    return structs.replace(RatesRecord(**vars(rates)), by_case=by_case)
+
+
 def rates_of(record: RatesRecord) -> Rates:
-    return Rates(**structs.asdict(record))
+    by_case = rates_of(structs.replace(record.by_case, by_case=None)) if record.by_case else None
+    return replace(Rates(**structs.asdict(record)), by_case=by_case)
 
 
 def check_columns(condition: Condition, schema: Schema) -> None:
@@ -118,12 +146,16 @@ def check_columns(condition: Condition, schema: Schema) -> None:
     Inputs.of([condition], schema)  # which refuses a value of the wrong kind
 
 
-def check_evidence(rules: tuple[Rule, ...]) -> None:
-    trivial = {r.condition: {(e.fpr, e.tpr) for e in r.evidence} for r in rules if not r.n_tests}
-    if trivial != {False: {(0, 0)}, True: {(1, 1)}}:
+def check_evidence(rules: tuple[Rule, ...], floor: Condition = False) -> None:
+    """`floor` is the condition that flags least."""
+    known = {rule.condition: {(e.fpr, e.tpr) for e in rule.evidence} for rule in rules}
+    if floor not in known or known.get(True) != {(1, 1)} or known.get(False, {(0, 0)}) != {(0, 0)}:
         raise EvohullError("The rules must include NEVER at rates of 0 and ALWAYS at rates of 1.")
     sources = {
-        (*(rates.source for rates in rule.evidence), rule.held_out is None) for rule in rules
+        tuple(
+            label for rates in (*rule.evidence, rule.held_out) if rates for label in rates.labelled
+        )
+        for rule in rules
     }
-    if len(sources) > 1 or min(sources)[0] is not Source.TRAINING:
+    if len(sources) > 1 or rules[0].evidence[0].source is not Source.TRAINING:
         raise EvohullError("Every rule must have rates from the same rows, training rows first.")

@@ -1,6 +1,6 @@
 """What the command line, the model file and streaming prediction need of any model.
 
-A `Menu` and an `Ensemble` are models. A `Rule` is a decision, and so is an `Ensemble`.
+A `Menu` and an `Ensemble` are models. A `Rule`, a `Policy` and an `Ensemble` are decisions.
 """
 
 from collections.abc import Sequence
@@ -10,6 +10,7 @@ from evohull.arrays import AnyArray, Floats, TableLike
 from evohull.labelled.labels import Label
 from evohull.labelled.origin import Origin
 from evohull.labelled.rows import LabelledRows
+from evohull.policies.policy import Policy
 from evohull.roc.choice import Choice
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
@@ -71,8 +72,8 @@ class Model(Measurable, Protocol):
     def decision(self, choice: Choice) -> Decision:
         """Like `select`, but where that leaves several decisions, the one that errs least."""
 
-    def rule(self, choice: Choice) -> Rule:
-        """That decision as a rule, to print or export."""
+    def exportable(self, choice: Choice) -> Rule | Policy:
+        """That decision in the rule language, to print or export."""
 
     def calibrated(self, rows: LabelledRows) -> Self:
         """A copy that chooses by its results on these rows."""

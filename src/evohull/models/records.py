@@ -21,6 +21,7 @@ Label = str | bool | int | float
 Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[float, Meta(gt=0, le=1e18)]
 LogOdds = Annotated[float, Meta(ge=-1e6, le=1e6)]
+Cost = Annotated[float, Meta(ge=0, le=1e300)]
 Place = Annotated[int, Meta(ge=0, le=2**31)]
 
 
@@ -81,6 +82,7 @@ class RatesRecord(Record):
     positives: Count
     weighted: bool
     grouped: bool = False
+    by_case: "RatesRecord | None" = None
 
 
 class RuleRecord(Record):
@@ -97,6 +99,9 @@ class RulesRecord(Record, tag="rules", tag_field="kind"):
     intercept: LogOdds
     points: list[tuple[str, LogOdds]]
     digest: DigestRecord | None = None
+    kept: list[str] = []  # then each rule's condition is the part that it adds to these
+    column_costs: dict[str, Cost] = {}
+    overlaps: bytes = b""
 
 
 class CutOffRecord(Record):
@@ -113,6 +118,16 @@ class CardRecord(Record, tag="card", tag_field="kind"):
     slope: Annotated[float, Meta(ge=0, le=1e6)]
     cut_offs: Annotated[list[CutOffRecord], Meta(min_length=2, max_length=20_000)]
     digest: DigestRecord | None = None
+    column_costs: dict[str, Cost] = {}
+    cheaper: "list[CardRecord]" = []
+
+
+class PolicyRecord(Record, tag="policy", tag_field="kind"):
+    positive: Label
+    text: str
+    checksum: str  # of the text that the rates were measured for
+    rates: list[RatesRecord] = []
+    held_out: list[RatesRecord] = []
 
 
 class NeighboursRecord(Record, tag="knn", tag_field="kind"):
@@ -145,18 +160,18 @@ class EnsembleRecord(Record, tag="ensemble", tag_field="kind"):
     held_out_recalls: dict[str, Share] = {}
 
 
-ModelRecord = RulesRecord | CardRecord | EnsembleRecord
+ModelRecord = RulesRecord | CardRecord | PolicyRecord | EnsembleRecord
 
 
 class ModelFile(Record):
     format: Literal["evohull"]
     version: int
     estimator: Literal[
-        "HullClassifier", "ScorecardClassifier", "CHMOGPClassifier", "MOGAECClassifier"
+        "HullClassifier", "ScorecardClassifier", "CHMOGPClassifier", "MOGAECClassifier", "Policy"
     ]
     parameters: dict[str, Any]
     classes: Annotated[list[Label], Meta(min_length=2, max_length=MAX_CLASSES)]
-    columns: Annotated[list[ColumnRecord], Meta(min_length=1, max_length=MAX_COLUMNS)]
+    columns: Annotated[list[ColumnRecord], Meta(max_length=MAX_COLUMNS)]
     named_columns: bool
     origin: OriginRecord | None
     model: ModelRecord

@@ -21,8 +21,9 @@ from evohull.labelled.labels import Label
 from evohull.labelled.origin import FileLayout
 from evohull.models.file_values import FileValues
 from evohull.models.protocol import Decision, Model
+from evohull.policies.policy import Policy
 from evohull.rules.export.dialects import DUCKDB
-from evohull.rules.export.sql import to_sql
+from evohull.rules.export.sql import SqlWriter
 from evohull.rules.rule import Rule
 from evohull.saving import check_outputs, replacing
 from evohull.spreadsheets import FORMULA, inert
@@ -57,8 +58,8 @@ def predict_file(
 
     Parameters
     ----------
-    rule : Rule or MOGAECClassifier
-        What decides: a rule, such as `choose` returns, or a fitted ensemble.
+    rule : Rule, Policy or MOGAECClassifier
+        What decides: a rule, such as `choose` returns, a policy, or a fitted ensemble.
     data : path
         As for `read_table`. Columns are found by name, whatever their case and punctuation.
     output : path or None, default=None
@@ -183,14 +184,24 @@ def _write(
         query = f"SELECT {', '.join(columns)} FROM {source}"
         return f"COPY ({query}) TO {quoted(str(draft))} (FORMAT {form}, USE_TMP_FILE false)"
 
-    if isinstance(decision, Rule) and not request.added_columns:
-        is_flagged = to_sql(decision.condition, decision.inputs, "duckdb", values.aliases)
-        flags = f"SELECT *, CAST({is_flagged} AS TINYINT) AS class"
+    if isinstance(decision, Rule | Policy) and not request.added_columns:
+        flags = f"SELECT *, {_class_sql(decision, values)} AS class"
         values.execute(lambda query: copy(f"({flags} FROM ({query}))"), carried, is_raw=False)
         return
     values.execute(lambda query: f"CREATE TEMP TABLE given AS {query}", carried, is_raw=True)
     _fill_found(file, values, request)
     file.db.execute(copy("given POSITIONAL JOIN found"))
+
+
+def _class_sql(decision: Rule | Policy, values: FileValues) -> str:
+    """Each row's place in the decision's classes."""
+    writer = SqlWriter(decision.inputs, DUCKDB, values.aliases)
+    if isinstance(decision, Rule):
+        return f"CAST({writer.flag(decision.condition)} AS TINYINT)"
+    *places, otherwise = map(decision.classes.index, decision.actions)
+    tiers = zip(decision.conditions, places, strict=True)
+    whens = " ".join(f"WHEN {writer.write(when, '')} THEN {place}" for when, place in tiers)
+    return f"CASE {whens} ELSE {otherwise} END"
 
 
 def _fill_found(file: DataFile, values: FileValues, request: Request) -> None:

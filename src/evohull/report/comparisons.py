@@ -7,10 +7,10 @@ from evohull.baselines.boosting import fit_tuned_boosting
 from evohull.fitting.tuning import MOST_ROWS
 from evohull.labelled.rows import LabelledRows
 from evohull.labelled.sample import Sample
+from evohull.menus.menu import Menu
 from evohull.roc.hull import curve_area
 from evohull.roc.rates import points_of
 from evohull.roc.scores import curve
-from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 from evohull.table.identifiers import identifiers
 

@@ -13,6 +13,7 @@ from evohull.cards.menu import CardMenu
 from evohull.errors import EvohullError
 from evohull.estimators.voting import VotingClassifier
 from evohull.labelled.rows import LabelledRows
+from evohull.menus.menu import Menu
 from evohull.report import picker
 from evohull.report.comparisons import against_boosting, against_rule
 from evohull.report.ensemble_displays import EnsembleHistoryDisplay, FrontDisplay
@@ -27,7 +28,6 @@ from evohull.report.rule_displays import (
     rows_for,
 )
 from evohull.roc.rates import points_of, wilson_interval
-from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 from evohull.rules.rule_files import any_of_rules, for_schema
 

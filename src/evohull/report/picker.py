@@ -6,9 +6,9 @@ from typing import Any
 
 from evohull.cards.menu import CardMenu
 from evohull.errors import EvohullError
+from evohull.menus.menu import Menu
 from evohull.roc.choice import Goal
 from evohull.roc.rates import Rates
-from evohull.rules.menu import Menu
 
 _BUDGETS = [0.001, 0.002, 0.003, 0.005, 0.0075, 0.01, 0.015, 0.02, 0.03, 0.04, 0.05, 0.075, 0.1]
 _BUDGETS += [0.125, 0.15, 0.2, 0.25, 0.3, 0.4, 0.5]

@@ -14,12 +14,12 @@ from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
 from evohull.estimators.score_hull import ScoreHull
 from evohull.labelled.rows import LabelledRows, labelled_rows
+from evohull.menus.menu import Menu
 from evohull.report.display import Display, in_percent
 from evohull.report.rendering import FAINT, MUTED, ORANGE, TEAL
 from evohull.roc.cost import TRIVIAL, chosen_rates, costs
 from evohull.roc.hull import front
 from evohull.roc.rates import Rates, Source, points_of
-from evohull.rules.menu import Menu
 from evohull.rules.rule import Rule
 
 _COLOURS = {

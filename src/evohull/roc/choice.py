@@ -1,9 +1,10 @@
 """The operating point that best serves a budget or a pair of costs."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from math import inf
 from numbers import Real
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ BUDGETS = {
     "max_fpr": "fpr",
     "min_recall": "tpr",
     "min_precision": "precision",
-    "max_alert_rate": "alert_rate",
+    "max_alert_rate": "case_alert_rate",
 }
 
 
@@ -52,7 +53,10 @@ class Goal:
         return self.cost_fp is not None or self.cost_fn is not None
 
     def in_use(self, rates: Rates) -> Rates:
-        return rates if self.prevalence is None else replace(rates, prevalence=self.prevalence)
+        if self.prevalence is None:
+            return rates
+        by_case = rates.by_case and self.in_use(rates.by_case)
+        return replace(rates, prevalence=self.prevalence, by_case=by_case)
 
     def shortfall(self, rates: Rates) -> float:
         """By how much `rates` misses the budget that it misses most; 0 if it meets them all."""
@@ -90,10 +94,13 @@ class Choice:
     cost_fn: float | None = None
     prevalence: float | None = None
     max_tests: int | None = None
-    rule: int | None = None  # by its number on the hull, from 1
+    max_cost: float | None = None  # of the columns read
+    rule: int | None = None  # by its number in the menu, from 1
     confidence: float | None = None
     mix_on: str | None = None
     max_members: int | None = None
+    tiers: "Mapping[Any, Choice] | None" = None  # by action, from the first tier down
+    otherwise: Any = None  # the action where no tier holds
 
     @property
     def asked(self) -> set[str]:
@@ -116,26 +123,29 @@ def best_point(points: Sequence[Rates], goal: Goal) -> int:
     useful = [i for i, rates in enumerate(points) if rates.tpr > 0 or not goal.budgets]
     if within := [i for i in useful if not goal.shortfall(points[i])]:
         return min(within, key=lambda i: np.round(goal.loss(points[i]), 12).tolist())
-    nearest = goal.in_use(min((points[i] for i in useful), key=goal.shortfall))
+    raise EvohullError(no_rule_meets(goal, min((points[i] for i in useful), key=goal.shortfall)))
+
+
+def no_rule_meets(goal: Goal, nearest: Rates) -> str:
+    nearest = goal.in_use(nearest)
     reachable = " and ".join(
         option(name, _rounded_outward(getattr(nearest, BUDGETS[name]), name))
         for name in goal.budgets
     )
-    raise EvohullError(
-        f"No rule meets {goal}. The nearest that can be met is {reachable} ({nearest.source})."
-    )
+    return f"No rule meets {goal}. The nearest that can be met is {reachable} ({nearest.source})."
 
 
 def best_mix(points: Sequence[Rates], goal: Goal) -> tuple[int, int, float]:
     """Two neighbours on the hull, and the share of rows that goes to the second.
 
     Deciding each row by one of two classifiers reaches every point on the line between them, so
-    the mix spends the budget exactly. `points` must include (0, 0) and (1, 1).
+    the mix spends the budget exactly. `points` must include (1, 1), and the hull's other end.
     """
     if len(goal.budgets) != 1 or goal.has_costs:
         raise EvohullError(f"Mixing needs exactly one of {_budgets()}, and no costs.")
     xy = [(rates.fpr, rates.tpr) for rates in points]
-    path = [xy.index((0, 0)), *hull(*np.transpose(xy)).tolist(), xy.index((1, 1))]
+    fpr, tpr = np.transpose(xy)
+    path = [xy.index(min(xy)), *hull(fpr, tpr, min(xy)).tolist(), xy.index((1, 1))]
     corners = [points[i] for i in path]
     is_below_first = not goal.shortfall(corners[0]) and goal.shortfall(corners[1])
     inside = path[0 if is_below_first else best_point(corners, goal)]
@@ -151,9 +161,7 @@ def best_mix(points: Sequence[Rates], goal: Goal) -> tuple[int, int, float]:
 
 
 def mixed(first: Rates, second: Rates, share: float) -> Rates:
-    return first.at(
-        first.fpr + share * (second.fpr - first.fpr), first.tpr + share * (second.tpr - first.tpr)
-    )
+    return first.at(*(first.shares + share * (second.shares - first.shares)).tolist())
 
 
 def _costs() -> str:

@@ -18,8 +18,8 @@ def front(fpr: ArrayLike, tpr: ArrayLike) -> Ints:
     return order[y[order] > best_before]
 
 
-def hull(fpr: ArrayLike, tpr: ArrayLike) -> Ints:
-    """The points that are corners of the hull from (0, 0) to (1, 1), by rising FPR.
+def hull(fpr: ArrayLike, tpr: ArrayLike, start: tuple[float, float] = (0, 0)) -> Ints:
+    """The points that are corners of the hull from `start` to (1, 1), by rising FPR.
 
     Those two ends are always there for free and are not listed. Nor is a point on an edge.
 
@@ -27,7 +27,7 @@ def hull(fpr: ArrayLike, tpr: ArrayLike) -> Ints:
     [0, 3]
     """
     corners = front(fpr, tpr)
-    x, y = np.asarray(fpr, dtype=float), np.asarray(tpr, dtype=float)
+    x, y = (np.subtract(v, low) / (1 - low or 1) for v, low in zip((fpr, tpr), start, strict=True))
     corners = corners[y[corners] > x[corners]]
     while True:
         run, rise = (np.diff(_with_ends(values[corners])) for values in (x, y))

@@ -10,7 +10,10 @@ from evohull.roc.rates import Rates, Source
 
 
 class Outcomes:
-    """`weights` are of all of a row's observations together; `counts` say how many those are."""
+    """`weights` are of all of a row's observations together; `counts` say how many those are.
+
+    Where the user gave the weights, `cases` say how many cases each row is, for rates by case.
+    """
 
     def __init__(
         self,
@@ -19,7 +22,7 @@ class Outcomes:
         weights: Floats | None = None,
         counts: Ints | None = None,
         groups: Ints | None = None,
-        is_weighted: bool = False,
+        cases: Ints | None = None,
     ) -> None:
         weights = np.ones(len(is_positive)) if weights is None else weights / weights.max()
         by_class = np.stack([weights * ~is_positive, weights * is_positive])
@@ -37,22 +40,28 @@ class Outcomes:
         prevalence = float(class_weights[1] / class_weights.sum())
         negatives, positives = self.sizes.tolist()
         self._origin = Rates(
-            0.0, 0.0, prevalence, negatives, positives, source, is_weighted, bool(self.is_grouped)
+            0.0, 0.0, prevalence, negatives, positives, source, grouped=bool(self.is_grouped)
         )
+        self.row_shares, self._by_case = self._shares, None  # by each of `Rates.shares`, then row
+        if cases is not None:
+            self._by_case = Outcomes(is_positive, source, cases.astype(float), counts, groups)
+            self._origin = replace(self._origin, weighted=True, by_case=self._by_case._origin)
+            self.row_shares = np.r_[self._shares, self._by_case._shares]
 
     def shares(self, flagged: Flags, rows: slice = slice(None)) -> Floats:
-        """What the flagged among `rows` add to the FPR and the TPR."""
-        shares: Floats = self._shares[:, rows] @ flagged.astype(np.float64)
+        """What the flagged among `rows` add to each of `Rates.shares`."""
+        shares: Floats = self.row_shares[:, rows] @ flagged.astype(np.float64)
         return shares
 
-    def rates(self, fpr: float, tpr: float) -> Rates:
-        """A pair of rates, with these rows as the evidence for them."""
-        return self._origin.at(round(fpr, 12), round(tpr, 12))
+    def rates(self, *shares: float) -> Rates:
+        """A classifier's shares, with these rows as the evidence for them."""
+        return self._origin.at(*(round(share, 12) for share in shares))
 
     def rates_of(self, flagged: Flags) -> Rates:
         negatives, positives = self.sizes_for(flagged).round(6).tolist()
         rates = self.rates(*self.shares(flagged).tolist())
-        return replace(rates, negatives=negatives, positives=positives)
+        by_case = self._by_case.rates_of(flagged) if self._by_case else None
+        return replace(rates, negatives=negatives, positives=positives, by_case=by_case)
 
     def sizes_for(self, flagged: Flags) -> Floats:
         """The effective sizes behind this classifier's rates, from their cluster-robust variance.

@@ -9,6 +9,7 @@ from statistics import NormalDist
 import numpy as np
 
 from evohull.arrays import Floats
+from evohull.errors import EvohullError
 
 
 class Source(StrEnum):
@@ -45,6 +46,8 @@ class Rates:
         Whether all shares are of weight, and not of rows.
     grouped : bool, default=False
         Whether the rows come in groups, and so are not independent.
+    by_case : Rates or None, default=None
+        If `weighted`, the same rule's rates where every case counts alike.
 
     Examples
     --------
@@ -62,11 +65,28 @@ class Rates:
     source: Source
     weighted: bool = False
     grouped: bool = False
+    by_case: "Rates | None" = None
 
     @property
     def alert_rate(self) -> float:
-        """The share of all rows that are flagged."""
+        """The share of all rows that are flagged; or if `weighted`, of all the weight."""
         return self.prevalence * self.tpr + (1 - self.prevalence) * self.fpr
+
+    @property
+    def case_alert_rate(self) -> float:
+        """The share of all cases that are flagged, whatever they weigh. Alert budgets limit it."""
+        if self.weighted and self.by_case is None:
+            raise EvohullError(
+                "Alerts are counted by case, but this model was saved with rates by weight alone. "
+                "Calibrate it on new rows, or fit it again."
+            )
+        return (self.by_case or self).alert_rate
+
+    @property
+    def labelled(self) -> dict[str, "Rates"]:
+        """These rates, and any by case, each under words that say what it is."""
+        by_case = {f"{self.source}, by case": self.by_case} if self.by_case else {}
+        return {self.basis: self, **by_case}
 
     @property
     def precision(self) -> float:
@@ -126,7 +146,7 @@ class Rates:
         Returns
         -------
         dict
-            Of plain values.
+            Of plain values. With weights, those by case follow, as `case_recall` and so on.
 
         Examples
         --------
@@ -135,17 +155,19 @@ class Rates:
         0.6
         """
         ends = "fpr_low", "fpr_high", "recall_low", "recall_high"
-        return {
+        figures = {
             "fpr": self.fpr,
             "recall": self.tpr,
             **dict(zip(ends, (*self.fpr_interval(), *self.tpr_interval()), strict=True)),
             "precision": self.precision,
             "alert_rate": self.alert_rate,
-            "source": str(self.source),
-            "weighted": self.weighted,
         }
+        by_case = self.by_case.summary() if self.by_case else {}
+        for name in list(figures) if by_case else ():
+            figures[f"case_{name}"] = float(by_case[name])
+        return {**figures, "source": str(self.source), "weighted": self.weighted}
 
-    def at(self, fpr: float, tpr: float) -> "Rates":
+    def at(self, fpr: float, tpr: float, *by_case: float) -> "Rates":
         """Give another point that is known from the same rows.
 
         Parameters
@@ -154,6 +176,8 @@ class Rates:
             Its false-positive rate.
         tpr : float
             Its recall.
+        *by_case
+            The same two by case, if these rates are weighted.
 
         Returns
         -------
@@ -166,7 +190,13 @@ class Rates:
         >>> print(Rates(0.05, 0.6, 0.1, 900, 100, Source.HELD_OUT).at(0.1, 0.7))
         FPR 10.00%, recall 70.00% (held-out rows)
         """
-        return replace(self, fpr=min(fpr, 1.0), tpr=min(tpr, 1.0))
+        cases = self.by_case.at(*by_case) if self.by_case and by_case else None
+        return replace(self, fpr=min(fpr, 1.0), tpr=min(tpr, 1.0), by_case=cases)
+
+    @property
+    def shares(self) -> Floats:
+        """The two rates, and then any two by case, as `at` takes them."""
+        return points_of(self.labelled.values()).ravel()
 
     @property
     def interval_sizes(self) -> tuple[float, float]:
@@ -175,12 +205,18 @@ class Rates:
         return efficiency * self.negatives, efficiency * self.positives
 
     def __str__(self) -> str:
-        return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.basis})"
+        cases = f", flagging {self.by_case.alert_rate:.2%} of cases" if self.by_case else ""
+        return f"FPR {self.fpr:.2%}, recall {self.tpr:.2%} ({self.basis}){cases}"
 
 
 def points_of(rates: Iterable[Rates]) -> Floats:
     """A row of (FPR, TPR) for each."""
     return np.array([(point.fpr, point.tpr) for point in rates]).reshape(-1, 2)
+
+
+def beyond(whole: Rates, part: Rates) -> Rates:
+    """The rates of the rows that `whole` flags and `part`, which it takes in, does not."""
+    return whole.at(*(whole.shares - part.shares).clip(0).round(12).tolist())
 
 
 def wilson_interval(rate: float, n: float, confidence: float = 0.95) -> tuple[float, float]:

@@ -3,7 +3,7 @@
 There is no NOT. Every test says what a missing value does, so its opposite is another test.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from datetime import date, time
 from typing import Literal, TypeAlias, assert_never
@@ -136,12 +136,34 @@ def points_of_at_least(k: int, terms: Iterable[Term]) -> Condition:
     return Points(k, tuple(given[place][0] for place in kept), tuple(kept.values()))
 
 
+def same_terms(first: Condition, second: Points) -> bool:
+    """Whether the two are cut-offs of one card."""
+    return isinstance(first, Points) and replace(first, k=second.k) == second
+
+
 def all_of(*parts: Condition) -> Condition:
     return at_least(len(parts), parts)
 
 
 def any_of(*parts: Condition) -> Condition:
     return at_least(1, parts)
+
+
+def added_to(kept: Sequence[Condition], added: Condition) -> Condition:
+    """The OR of them all, with each alternative once."""
+    return any_of(*dict.fromkeys(_alternatives(any_of(*kept, added)))) if kept else added
+
+
+def added_part(whole: Condition, kept: Condition) -> Condition:
+    """Undo `added_to`, also on each side of a mix."""
+    if isinstance(whole, If) and isinstance(whole.question, Lottery) and whole != kept:
+        return if_else(whole.question, *(added_part(side, kept) for side in whole.parts[1:]))
+    known = set(_alternatives(kept))
+    return any_of(*(part for part in _alternatives(whole) if part not in known))
+
+
+def _alternatives(condition: Condition) -> tuple[Condition, ...]:
+    return condition.parts if isinstance(condition, AtLeast) and condition.is_or else (condition,)
 
 
 def if_else(question: Condition, then: Condition, otherwise: Condition) -> Condition:

@@ -1,8 +1,7 @@
-"""Which rows a condition holds for, and which tests decide that for a row."""
+"""Which rows a condition holds for, and its rates on them."""
 
 import operator
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import reduce
 from typing import assert_never
 
@@ -25,7 +24,6 @@ from evohull.rules.conditions import (
     Points,
     Term,
     Test,
-    opposite,
 )
 from evohull.table.cells import digest
 from evohull.table.column import Column
@@ -79,53 +77,6 @@ class Evaluator:
             total += holds if each == 1 else holds * total.dtype.type(each)
         return total
 
-    def reasons(self, condition: Condition) -> list[list[Test]]:
-        """For each row, tests that it passes and that settle the outcome by themselves."""
-        reasons: list[dict[Test, None]] = [{} for _ in range(self._table.n_rows)]
-        self._add_reasons(condition, np.ones(self._table.n_rows, dtype=bool), reasons)
-        return [list(tests) for tests in reasons]
-
-    def _add_reasons(
-        self, condition: Condition, rows: Flags, reasons: list[dict[Test, None]]
-    ) -> None:
-        outcome = self.holds(condition)
-        match condition:
-            case bool():
-                pass
-            case AtLeast(k, parts):
-                self._add_deciding_parts(
-                    Points(k, parts, (1,) * len(parts)), outcome, rows, reasons
-                )
-            case Points():
-                self._add_deciding_parts(condition.without_negatives(), outcome, rows, reasons)
-            case If(question, then, otherwise):
-                asked = self.holds(question)
-                self._add_reasons(question, rows, reasons)
-                self._add_reasons(then, rows & asked, reasons)
-                self._add_reasons(otherwise, rows & ~asked, reasons)
-            case Compare() | Among() | Missing() | Lottery():
-                is_missing = self.holds(Missing(condition.column))
-                for test, passing in (
-                    (Missing(condition.column), is_missing),
-                    (_if_present(condition), outcome & ~is_missing),
-                    (_if_present(opposite(condition)), ~outcome & ~is_missing),
-                ):
-                    for row in np.flatnonzero(rows & passing).tolist():
-                        reasons[row][test] = None
-            case _:
-                assert_never(condition)
-
-    def _add_deciding_parts(
-        self, checklist: Points, outcome: Flags, rows: Flags, reasons: list[dict[Test, None]]
-    ) -> None:
-        """Those that agree with the outcome, from the most points down, until they settle it."""
-        needed = np.where(outcome, checklist.k, sum(checklist.points) - checklist.k + 1)
-        terms = zip(checklist.parts, checklist.points, strict=True)
-        for part, points in sorted(terms, key=lambda term: -term[1]):
-            decisive = rows & (needed > 0) & (self.holds(part) == outcome)
-            needed -= points * decisive
-            self._add_reasons(part, decisive, reasons)
-
 
 def total_points(terms: Sequence[Term], table: Table) -> Ints:
     """Of each cleaned row."""
@@ -137,9 +88,8 @@ def total_points(terms: Sequence[Term], table: Table) -> Ints:
 
 def outcomes_of(rows: LabelledRows, negative: Label, positive: Label, source: Source) -> Outcomes:
     is_positive, weights = rows.labels.positives(negative, positive), rows.total_weights
-    return Outcomes(
-        is_positive, source, weights, rows.present_counts, rows.groups, rows.is_weighted
-    )
+    cases = rows.present_counts if rows.is_weighted else None
+    return Outcomes(is_positive, source, weights, rows.present_counts, rows.groups, cases)
 
 
 def measure(conditions: Sequence[Condition], table: Table, outcomes: Outcomes) -> list[Rates]:
@@ -147,16 +97,12 @@ def measure(conditions: Sequence[Condition], table: Table, outcomes: Outcomes) -
     if outcomes.is_grouped:  # the intervals then depend on how the flags fall among the groups
         evaluator = Evaluator(table)
         return [outcomes.rates_of(evaluator.holds(condition)) for condition in conditions]
-    points = np.zeros((len(conditions), 2))
+    points = np.zeros((len(conditions), len(outcomes.row_shares)))
     for rows, block in table.blocks():
         evaluator = Evaluator(block)
         for point, condition in zip(points, conditions, strict=True):
             point += outcomes.shares(evaluator.holds(condition), rows)
     return [outcomes.rates(*point) for point in points.tolist()]
-
-
-def _if_present(test: Test) -> Test:
-    return replace(test, or_missing=False) if isinstance(test, Compare | Among) else test
 
 
 def _passes(test: Test, table: Table) -> Flags:

@@ -1,5 +1,7 @@
 """Rules read from text."""
 
+import re
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date, time
 from functools import cache
@@ -36,9 +38,10 @@ setting: NAME [STRING | NUMBER]
     | "NEVER"i                                           -> false
     | name "IS"i [NOT] ("MISSING"i | "NULL"i)            -> missing
     | name [NOT] "IN"i "SAMPLE"i NUMBER                  -> lottery
+    | value OPERATOR name OPERATOR value [OR_MISSING]    -> within
     | name "BETWEEN"i value "AND"i value                 -> between
     | test
-    | test _OR_MISSING                                   -> or_missing
+    | test OR_MISSING                                   -> or_missing
 term: either ":" NUMBER
 test: name OPERATOR value                                -> comparison
     | name [NOT] "IN"i "(" value ("," value)* ")"        -> membership
@@ -57,10 +60,12 @@ NUMBER.1: /[-+]?(inf\b|([0-9]+\.?[0-9]*|\.[0-9]+)(e[-+]?[0-9]+)?)/i
 STRING: /'[^']*(''[^']*)*'/
 QUOTED_NAME: /"[^"]*(""[^"]*)*"/
 NAME: /{BARE_NAME}/
-_OR_MISSING.1: /\(\s*or\s+missing\s*\)/i
+OR_MISSING.1: /\(\s*or\s+missing\s*\)/i
 _POINTS_OF.1: /points?\s+of\b/i
 %ignore /\s+/
+%ignore /(#|--)[^\n]*/
 """
+_NAMED = re.compile(r"""\s*+("(?:[^"]|"")++"|[^:'"()<>=#\n]++(?:\([^:()\n]*+\) *+)?):""")
 _STACK_PER_LEVEL = 9
 _TOO_DEEP = f"The rule is nested more than {MAX_RULE_DEPTH} levels deep."
 
@@ -71,23 +76,43 @@ class Parsed(NamedTuple):
     schema: Schema
 
 
+def split_name(text: str) -> tuple[str, str]:
+    """A rule's name, if it starts with one, and its text with the name blanked out."""
+    if not (found := _NAMED.match(text)):
+        return "", text
+    name = found[1].strip()
+    return Builder().string(name) if name[0] == '"' else name, " " * found.end() + text[
+        found.end() :
+    ]
+
+
 def parse_rule(text: str) -> Parsed:
+    condition, labels, clauses = parse_with(_parser(), text, "rule")
+    if labels and labels[0] == labels[1]:
+        raise EvohullError(f"The rule gives the same label, {labels[0]!r}, after THEN and ELSE.")
+    return Parsed(condition, labels, schema_for([condition], clauses))
+
+
+def parse_with(grammar: Lark, text: str, noun: str) -> Any:
+    """What the grammar's builder makes of the text, which is refused at once if past a limit."""
     if len(text) > MAX_RULE_CHARACTERS:
-        raise EvohullError(f"The rule is longer than {MAX_RULE_CHARACTERS:,} characters.")
-    parser = _parser().parse_interactive(text)
+        raise EvohullError(f"The {noun} is longer than {MAX_RULE_CHARACTERS:,} characters.")
+    parser = grammar.parse_interactive(text)
     try:
         for _ in parser.iter_parse():
             if len(parser.parser_state.state_stack) > _STACK_PER_LEVEL * MAX_RULE_DEPTH:
                 raise EvohullError(_TOO_DEEP)
-        condition, labels, clauses = parser.feed_eof()  # type: ignore[no-untyped-call]
+        return parser.feed_eof()  # type: ignore[no-untyped-call]
     except UnexpectedInput as error:
-        raise EvohullError(_syntax_message(error, text)) from None
-    if conditions.depth(condition) > MAX_RULE_DEPTH:
+        raise EvohullError(_syntax_message(error, text, noun)) from None
+
+
+def schema_for(parsed: Sequence[Condition], clauses: Sequence[Clause]) -> Schema:
+    """What the WITH lines say of the conditions' columns."""
+    if max(map(conditions.depth, parsed)) > MAX_RULE_DEPTH:
         raise EvohullError(_TOO_DEEP)
-    if labels and labels[0] == labels[1]:
-        raise EvohullError(f"The rule gives the same label, {labels[0]!r}, after THEN and ELSE.")
-    columns = (test.column for test in conditions.tests_in(condition))
-    return Parsed(condition, labels, schema_of(clauses, columns) if clauses else Schema())
+    columns = (test.column for condition in parsed for test in conditions.tests_in(condition))
+    return schema_of(clauses, columns) if clauses else Schema()
 
 
 def whole_points(digits: str) -> int:
@@ -96,12 +121,12 @@ def whole_points(digits: str) -> int:
     return int(float(digits))
 
 
-def _syntax_message(error: UnexpectedInput, text: str) -> str:
+def _syntax_message(error: UnexpectedInput, text: str, noun: str) -> str:
     if getattr(getattr(error, "token", None), "type", None) == "$END":
-        return f"The rule ends too early, after {text[-30:]!r}."
+        return f"The {noun} ends too early, after {text[-30:]!r}."
     start = error.pos_in_stream or 0
     return (
-        f"Cannot read the rule at line {error.line}, column {error.column}: "
+        f"Cannot read the {noun} at line {error.line}, column {error.column}: "
         f"{text[start : start + 30]!r}. Text goes in 'single quotes', and a column name with "
         'spaces in "double quotes".'
     )
@@ -175,7 +200,18 @@ class Builder(Transformer[Token, Any]):
             self.comparison(name, ">=", low), self.comparison(name, "<=", high)
         )
 
-    def or_missing(self, test: Compare | Among) -> Compare | Among:
+    def within(
+        self, low: Value, above: str, name: str, below: str, high: Value, or_missing: Token | None
+    ) -> Condition:
+        if not {above, below} <= {"<", "<="}:
+            raise EvohullError(f"Write a range of {name} from its low end, as in 1 <= x < 5.")
+        ends = (
+            self.comparison(name, above.replace("<", ">"), low),
+            self.comparison(name, below, high),
+        )
+        return conditions.all_of(*(replace(end, or_missing=bool(or_missing)) for end in ends))
+
+    def or_missing(self, test: Compare | Among, _: Token) -> Compare | Among:
         return replace(test, or_missing=True)
 
     def comparison(self, name: str, operator: Any, value: Value) -> Compare | Among:

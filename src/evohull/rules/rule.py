@@ -1,6 +1,6 @@
 """A rule: a condition, the two labels it chooses between, and what is known of its rates."""
 
-from contextlib import suppress
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from html import escape
@@ -10,14 +10,15 @@ import numpy as np
 
 from evohull.arrays import AnyArray, Flags, TableLike
 from evohull.errors import EvohullError
-from evohull.labelled.labels import Label, find_label
+from evohull.labelled.labels import Label
 from evohull.labelled.rows import LabelledRows
-from evohull.plain_text import aligned
 from evohull.roc.rates import Rates, Source
+from evohull.roc.rates_text import added_table, rates_table
 from evohull.rules import text
 from evohull.rules.clauses import clause_lines
-from evohull.rules.conditions import Condition, count_tests, negate
+from evohull.rules.conditions import Condition, added_part, count_tests
 from evohull.rules.evaluate import Evaluator, measure, outcomes_of
+from evohull.rules.explanations import explanations
 from evohull.rules.inputs import Inputs
 from evohull.rules.simplify import simplify
 from evohull.table.schema import Schema
@@ -47,6 +48,10 @@ class Rule:
         Rates that are shown beside the evidence, and never used to choose.
     has_labels : bool, default=True
         False for a bare condition, which flags whatever a model's positive label is.
+    name : str, default=""
+        As a file of rules gave it.
+    kept : Rule or None, default=None
+        The rules in production, as one, if this rule was fitted to add to them.
 
     Examples
     --------
@@ -63,6 +68,8 @@ class Rule:
     schema: Schema = field(default_factory=Schema)
     held_out: Rates | None = None
     has_labels: bool = True
+    name: str = ""
+    kept: "Rule | None" = None
 
     @classmethod
     def parse(cls, text: str) -> "Rule":
@@ -71,7 +78,7 @@ class Rule:
         Parameters
         ----------
         text : str
-            In the rule language.
+            In the rule language. It may start with a name and a colon.
 
         Returns
         -------
@@ -82,13 +89,14 @@ class Rule:
         --------
         >>> from evohull import Rule
         >>> print(Rule.parse("score between 300 and 520 with '-999' as missing"))
-        IF score >= 300 AND score <= 520 THEN 1 ELSE 0
+        IF 300 <= score <= 520 THEN 1 ELSE 0
         WITH '-999' AS MISSING
         """
-        from evohull.rules.parse import parse_rule  # the parser takes a while to load
+        from evohull.rules.parse import parse_rule, split_name  # the parser is slow to load
 
+        name, text = split_name(text)
         condition, labels, schema = parse_rule(text)
-        rule = cls(condition, *labels or (1, 0), schema=schema, has_labels=labels is not None)
+        rule = cls(condition, *labels or (1, 0), schema=schema, has_labels=bool(labels), name=name)
         rule.inputs  # noqa: B018  # which refuses a column that is compared with two kinds
         return rule
 
@@ -146,7 +154,7 @@ class Rule:
         Returns
         -------
         list of list of str
-            For each row, tests that settle its label by themselves.
+            For each row, what settles its label: a phrase for each column, the weightiest first.
 
         Examples
         --------
@@ -154,9 +162,7 @@ class Rule:
         >>> Rule.parse("age < 30 AND debt > 5").explain({"age": [25, 40], "debt": [9, 9]})
         [['age < 30', 'debt > 5'], ['age >= 30']]
         """
-        reasons = Evaluator(self.inputs.read(X)).reasons(self.condition)
-        wording = {test: text.one_line(test) for test in set().union(*reasons)}
-        return [[wording[test] for test in tests] for tests in reasons]
+        return explanations(self.condition, self.inputs.read(X))
 
     def simplify(self) -> "Rule":
         """Remove what makes no difference to any row, missing values included.
@@ -173,22 +179,40 @@ class Rule:
         IF x > 5 THEN 1 ELSE 0
         """
         schema = self.schema.including(f for f in self.inputs.fields.values() if f.kind)
-        return replace(self, condition=simplify(self.condition), schema=schema)
+        return replace(self, condition=simplify(self.condition), schema=schema, kept=None)
 
-    def to_sql(self, dialect: str = "duckdb") -> str:
-        """Write the rule as a Boolean expression, never NULL, that is true for a flagged row.
+    def to_sql(
+        self,
+        dialect: str = "duckdb",
+        *,
+        table: str | None = None,
+        ids: Sequence[str] = (),
+        plain: bool = False,
+        quote: bool = True,
+    ) -> str:
+        """Write the rule as an expression, never NULL, that is true for a flagged row.
 
         It cleans each column as `predict` does. On a value that it cannot read, the query fails.
 
         Parameters
         ----------
         dialect : str, default="duckdb"
-            One of duckdb, sqlite, postgres, mysql, bigquery, snowflake and spark.
+            One of duckdb, sqlite, postgres, mysql, bigquery, snowflake, spark, databricks,
+            redshift, trino, clickhouse and sqlserver. For the last, the expression is 1 or 0.
+        table : str or None, default=None
+            Write a whole query of this table, which adds the column `flagged`. It may be
+            schema.table, or dbt's `{{ ref('name') }}`.
+        ids : sequence of str, default=()
+            The table's columns for the query to give. By default it gives them all.
+        plain : bool, default=False
+            Leave out the cleaning, for columns that have their proper types and no NaN or padding.
+        quote : bool, default=True
+            False leaves names bare, so that the database finds them in its usual letter case.
 
         Returns
         -------
         str
-            To put after WHERE or SELECT.
+            To put after WHERE or SELECT; or with `table`, to run.
 
         Examples
         --------
@@ -199,9 +223,12 @@ class Rule:
           FALSE
         )
         """
-        from evohull.rules.export.sql import to_sql  # SQLGlot takes a while to load
+        from evohull.rules.export.query import SqlExport  # SQLGlot is slow to load
 
-        return to_sql(self.condition, self.inputs, dialect)
+        export = SqlExport(self.inputs, dialect, table, ids, plain, quote)
+        about = f"says whether the rule gives {label_text(self.positive)}"
+        about += f".\n{self.rates}" if self.evidence else ""
+        return export.finished(export.writer.flag(self.condition), "flagged", about)
 
     def to_python(self, name: str = "predict") -> str:
         """Write the rule as a Python module that needs only the standard library.
@@ -272,7 +299,7 @@ class Rule:
         """
         outcomes = outcomes_of(rows, self.negative, self.positive, Source.HELD_OUT)
         [rates] = measure([self.condition], self.inputs.read(rows.table), outcomes)
-        return replace(self, held_out=rates)
+        return replace(self, held_out=rates, kept=self.kept and self.kept.tested_on(rows))
 
     def summary(self, held_out_first: bool = False) -> dict[str, Any]:
         """Give the rule and its rates as one row of plain values.
@@ -297,13 +324,17 @@ class Rule:
         (1.0, 'held-out rows')
         """
         leading = self.held_out if held_out_first and self.held_out else self.rates
-        row = {"tests": self.n_tests, **leading.summary()}
+        row: dict[str, Any] = {"tests": self.n_tests, **leading.summary()}
         others = {"training": self.rates_from(Source.TRAINING), "held_out": self.held_out}
         if held_out_first and self.evidence:
             others["expected"] = self.rates
         for prefix, rates in others.items():
             if rates is not None:
                 row |= {f"{prefix}_fpr": rates.fpr, f"{prefix}_recall": rates.tpr}
+        if self.kept:
+            floor = self.kept.summary(held_out_first)
+            row |= {f"added_{name}": row[name] - floor[name] for name in ("fpr", "recall")}
+            row |= {"added_tests": self.added.n_tests, "added": str(self.added)}
         return {**row, "rule": str(self)}
 
     def describe(self, in_full: bool = True) -> str:
@@ -329,19 +360,28 @@ class Rule:
                           FPR (95% interval)     recall (95% interval)  precision  flagged
         held-out rows  33.3% (6.1% to 79.2%)  100.0% (20.7% to 100.0%)      50.0%    50.0%
         """
-        rows = [["", "FPR (95% interval)", "recall (95% interval)", "precision", "flagged"]]
-        for rates in filter(None, (*self.evidence[0 if in_full else -1 :], self.held_out)):
-            fpr = "{:.1%} ({:.1%} to {:.1%})".format(rates.fpr, *rates.fpr_interval())
-            recall = "{:.1%} ({:.1%} to {:.1%})".format(rates.tpr, *rates.tpr_interval())
-            rows.append(
-                [rates.basis, fpr, recall, f"{rates.precision:.1%}", f"{rates.alert_rate:.1%}"]
-            )
-        return f"{self}\n\n{aligned(rows, n_left=1)}"
+        shown = self._shown(in_full)
+        blocks = [str(self), rates_table(shown)]
+        if self.kept and self.added.condition:
+            added = added_table(shown, self.kept._shown(in_full))
+            blocks += "The part that is added to the kept rules:", str(self.added), added
+        return "\n\n".join(blocks)
+
+    def _shown(self, in_full: bool) -> list[Rates]:
+        return list(filter(None, (*self.evidence[0 if in_full else -1 :], self.held_out)))
 
     @cached_property
     def n_tests(self) -> int:
         """Comparisons of one column, as printed. A set counts once for every four values."""
         return count_tests(self.condition)
+
+    @cached_property
+    def added(self) -> "Rule":
+        """The part that was added to the kept rules. With none kept, it is the whole rule."""
+        if self.kept is None:
+            return self
+        condition = added_part(self.condition, self.kept.condition)
+        return Rule(condition, self.positive, self.negative, schema=self.schema)
 
     @property
     def columns(self) -> tuple[str, ...]:
@@ -391,10 +431,9 @@ class Rule:
         return hash(self._key)
 
     def __str__(self) -> str:
-        condition = text.lines(self.condition, "   ")
-        outcome = f"THEN {label_text(self.positive)} ELSE {label_text(self.negative)}"
-        gap = " " if len(condition) < _ONE_LINE else "\n"
-        return "\n".join([f"IF {condition}{gap}{outcome}", *clause_lines(self.inputs)])
+        decision = if_then(text.lines(self.condition, "   "), self.positive)
+        lines = [f"{decision} ELSE {label_text(self.negative)}", *clause_lines(self.inputs)]
+        return "\n".join(lines)
 
     def _repr_html_(self) -> str:
         caption = f"<small>{self.rates}</small>" if self.evidence else ""
@@ -406,25 +445,16 @@ class Rule:
 
 
 def as_written(rule: Rule) -> str:
-    """Text that parses back to the rule, with no labels if it was given none."""
+    """Text that parses back to the rule, with any name, and no labels if it was given none."""
+    name = f"{text.column_name(rule.name)}: " if rule.name else ""
     if rule.has_labels:
-        return str(rule)
-    return " ".join([text.one_line(rule.condition), *clause_lines(rule.inputs)])
+        return f"{name}{rule}"
+    return name + " ".join([text.one_line(rule.condition), *clause_lines(rule.inputs)])
 
 
-def flagging(given: Rule | str, positive: Label, negative: Label) -> Rule:
-    """A user's rule, worded with a model's labels. One that names them the other way is negated."""
-    rule = Rule.parse(given) if isinstance(given, str) else given
-    must_negate = rule.has_labels and is_reversed(rule.positive, positive, negative)
-    condition = negate(rule.condition) if must_negate else rule.condition
-    return Rule(condition, positive, negative, schema=rule.schema)
-
-
-def is_reversed(flagged: Label, positive: Label, negative: Label) -> bool:
-    """Whether the label that a user's text flags is the model's negative one."""
-    with suppress(EvohullError):  # labels that the model does not know just mean yes and no
-        return find_label(flagged, [negative, positive]) == negative
-    return False
+def if_then(condition: str, label: Label) -> str:
+    gap = " " if len(condition) < _ONE_LINE else "\n"
+    return f"IF {condition}{gap}THEN {label_text(label)}"
 
 
 def label_text(label: Label) -> str:

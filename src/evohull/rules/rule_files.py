@@ -8,20 +8,23 @@ from os import PathLike
 from pathlib import Path
 
 from evohull.errors import EvohullError
-from evohull.labelled.labels import Label
-from evohull.rules.conditions import any_of, map_tests
-from evohull.rules.rule import Rule, flagging
-from evohull.table.schema import Schema
+from evohull.labelled.labels import Label, find_label
+from evohull.rules.conditions import any_of, map_tests, negate
+from evohull.rules.inputs import Inputs
+from evohull.rules.rule import Rule
+from evohull.table.schema import Field, Schema
 from evohull.table.spelling import match_name
 
-_QUOTED = "'[^']*'|\"[^\"]*\""
+Rules = str | Rule | Sequence[str | Rule]
+_QUOTED_OR_COMMENT = re.compile(r"""'[^']*'|"[^"]*"|(#|--)[^\n]*""")
 _CONTINUING = ("AND", "OR", "THEN", "ELSE", "WITH")  # words that no rule starts with
 
 
 def read_rules(path: str | PathLike[str]) -> list[Rule]:
     """Read a text file with a rule on each line.
 
-    A rule may run over several lines, as printed ones do. Comment lines start with # or --.
+    A rule may run over several lines, as printed ones do. It may start with a name and a colon.
+    Comments start with # or --.
 
     Parameters
     ----------
@@ -37,9 +40,9 @@ def read_rules(path: str | PathLike[str]) -> list[Rule]:
     --------
     >>> from pathlib import Path
     >>> from evohull import read_rules
-    >>> _ = Path("rules.txt").write_text("# In use\\namount > 900\\nage < 30\\n  AND debt > 5\\n")
-    >>> [rule.n_tests for rule in read_rules("rules.txt")]
-    [1, 2]
+    >>> _ = Path("rules.txt").write_text("large: amount > 900  # 2019\\nage < 30\\nAND debt > 5")
+    >>> [(rule.name, rule.n_tests) for rule in read_rules("rules.txt")]
+    [('large', 1), ('', 2)]
     """
     texts: list[list[str]] = []
     for line in read_text(path).splitlines():
@@ -76,11 +79,48 @@ def for_schema(rule: Rule, schema: Schema) -> Rule:
     return replace(named, schema=schema.including(others))
 
 
+def flagging(given: Rule | str, positive: Label, negative: Label) -> Rule:
+    """A user's rule, worded with a model's labels. One that names them the other way is negated."""
+    rule = Rule.parse(given) if isinstance(given, str) else given
+    must_negate = rule.has_labels and is_reversed(rule.positive, positive, negative)
+    condition = negate(rule.condition) if must_negate else rule.condition
+    return Rule(condition, positive, negative, schema=rule.schema, name=rule.name)
+
+
+def is_reversed(flagged: Label, positive: Label, negative: Label) -> bool:
+    """Whether the label that a user's text flags is the model's negative one."""
+    with suppress(EvohullError):  # labels that the model does not know just mean yes and no
+        return find_label(flagged, [negative, positive]) == negative
+    return False
+
+
 def any_of_rules(rules: Sequence[Rule | str], positive: Label, negative: Label) -> Rule:
     """One rule that flags whatever any of these flags."""
     flagged = [flagging(rule, positive, negative) for rule in rules]
-    schema = Schema(field for rule in flagged for field in rule.schema.values())
-    return Rule(any_of(*(rule.condition for rule in flagged)), positive, negative, schema=schema)
+    condition = any_of(*(rule.condition for rule in flagged))
+    return Rule(condition, positive, negative, schema=joint_schema(flagged))
+
+
+def joint_schema(rules: Sequence[Rule]) -> Schema:
+    """For rules that are to run as one, which reads each column in one way."""
+    schema = Schema(
+        (field for rule in rules for field in rule.schema.values()),
+        next((rule.schema.order for rule in rules if rule.schema.order), ()),
+    )
+    joint = Inputs.of((rule.condition for rule in rules), schema)
+    for rule in rules:
+        for name, own in rule.inputs.fields.items():
+            if own.format != joint.fields[name].format and own != Field(name, None):
+                raise EvohullError(
+                    f"Two of the rules read column {name!r} in different ways. Give them the same "
+                    "WITH lines."
+                )
+    return schema
+
+
+def listed_rules(given: Rules | None) -> list[Rule]:
+    rules = [given] if isinstance(given, str | Rule) else given or ()
+    return [Rule.parse(rule) if isinstance(rule, str) else rule for rule in rules]
 
 
 def read_text(path: str | PathLike[str]) -> str:
@@ -95,6 +135,7 @@ def _continues(line: str) -> bool:
 
 
 def _is_unfinished(text: str) -> bool:
-    outside_quotes = re.sub(_QUOTED, " ? ", text)
+    outside_quotes = _QUOTED_OR_COMMENT.sub(lambda found: " " if found[1] else " ? ", text)
     is_open = outside_quotes.count("(") > outside_quotes.count(")") or "'" in outside_quotes
+    is_open = is_open or outside_quotes.rstrip().endswith(":")
     return is_open or outside_quotes.upper().split()[-1] in (*_CONTINUING, "IF", "NOT")

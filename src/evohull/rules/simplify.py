@@ -5,9 +5,13 @@ is then a set of cases, held as the bits of an integer, and implication is a bit
 """
 
 from collections import defaultdict
+from dataclasses import replace
+from itertools import groupby, islice
 from typing import Any, TypeAlias, assert_never
 
 from evohull.errors import EvohullError
+from evohull.limits import MAX_TESTS
+from evohull.rules.checklists import plainest_checklist
 from evohull.rules.conditions import (
     Among,
     AtLeast,
@@ -20,10 +24,10 @@ from evohull.rules.conditions import (
     Test,
     all_of,
     any_of,
-    at_least,
+    count_tests,
     if_else,
+    map_tests,
     parts_of,
-    points_of_at_least,
     tests_in,
     values_in,
 )
@@ -48,15 +52,19 @@ class _Simplifier:
         for test in tests_in(condition):
             constants[test.column].update(values_in(test))
         try:
-            self._bit = {
-                (column, value): 4 << 2 * place
-                for column, values in constants.items()
-                for place, value in enumerate(sorted(values))
-            }
+            self._constants = {column: sorted(values) for column, values in constants.items()}
         except TypeError:
             raise EvohullError("The rule compares a column with values of two kinds.") from None
+        self._bit = {
+            (column, value): 4 << 2 * place
+            for column, values in self._constants.items()
+            for place, value in enumerate(values)
+        }
 
     def reduce(self, condition: Condition, possible: Possible) -> Condition:
+        return self._as_ranges(self._reduce_parts(condition, possible))
+
+    def _reduce_parts(self, condition: Condition, possible: Possible) -> Condition:
         match condition:
             case bool() | Lottery():
                 return condition
@@ -68,10 +76,10 @@ class _Simplifier:
             case AtLeast(k, parts):
                 if condition.is_and or condition.is_or:
                     return self._reduce_chain(condition, possible)
-                return at_least(k, (self.reduce(part, possible) for part in parts))
+                return plainest_checklist(k, ((self.reduce(part, possible), 1) for part in parts))
             case Points(k, parts, points):
                 reduced = (self.reduce(part, possible) for part in parts)
-                return points_of_at_least(k, zip(reduced, points, strict=True))
+                return plainest_checklist(k, zip(reduced, points, strict=True))
             case Compare() | Among() | Missing():
                 remaining = possible.get(condition.column, _ANYTHING)
                 passing = self._cases(condition) & remaining
@@ -90,7 +98,26 @@ class _Simplifier:
             for place in places:
                 parts[place] = self.reduce(parts[place], remaining)
                 remaining = self._given(parts[place], chain.is_and, remaining)
-        return _factor(parts, chain.is_and)
+        return _factor(_without_idle_missing(parts) if chain.is_and else parts, chain.is_and)
+
+    def _as_ranges(self, condition: Condition) -> Condition:
+        """What tests one ordered column, as an OR of ranges, unless that takes more tests."""
+        tests = list(islice(tests_in(condition), MAX_TESTS + 1))
+        if not (1 < len(tests) <= MAX_TESTS and _are_of_one_ordered_column(tests)):
+            return condition
+        column = tests[0].column
+        constants = self._constants[column]
+        if len(constants) > 2 * MAX_TESTS or any(isinstance(value, bool) for value in constants):
+            return condition
+        cases: dict[Test, int] = {t: self._cases(t) for t in tests if not isinstance(t, Lottery)}
+
+        def holds(bit: int) -> bool:
+            return map_tests(condition, lambda test: bool(cases[test] >> bit & 1)) is True
+
+        runs = (list(run) for held, run in groupby(range(1, 2 * len(constants) + 2), holds) if held)
+        ranges = [_range(column, constants, run[0], run[-1]) for run in runs]
+        written = any_of(*_with_missing(column, ranges, holds(0)))
+        return written if count_tests(written) <= count_tests(condition) else condition
 
     def _given(self, condition: Condition, outcome: bool, possible: Possible) -> Possible:
         """What remains possible once `condition` is known to have `outcome`."""
@@ -120,6 +147,33 @@ class _Simplifier:
         return cases & ~_MISSING | test.or_missing
 
 
+def _are_of_one_ordered_column(tests: list[Test]) -> bool:
+    is_one = all(test.column == tests[0].column and not isinstance(test, Lottery) for test in tests)
+    return is_one and any(isinstance(test, Compare) for test in tests)
+
+
+def _range(column: str, constants: list[Any], first: int, last: int) -> list[Compare | Among]:
+    """The bounds of the cases from bit `first` to bit `last`."""
+    if first == last and first % 2 == 0:
+        return [Among(column, (constants[first // 2 - 1],))]
+    bounds: list[Compare | Among] = []
+    if first > 1:
+        bounds.append(Compare(column, ">" if first % 2 else ">=", constants[first // 2 - 1]))
+    if last <= 2 * len(constants):
+        bounds.append(Compare(column, "<" if last % 2 else "<=", constants[(last - 1) // 2]))
+    return bounds
+
+
+def _with_missing(
+    column: str, ranges: list[list[Compare | Among]], missing_passes: bool
+) -> list[Condition]:
+    """Each range as a condition. The last one also takes the missing values, if they pass."""
+    if not ranges or not ranges[0]:  # no value passes, or every one does
+        return [Missing(column, bool(ranges)) if bool(ranges) != missing_passes else missing_passes]
+    ranges[-1] = [replace(bound, or_missing=missing_passes) for bound in ranges[-1]]
+    return [all_of(*bounds) for bounds in ranges]
+
+
 def _merge_sets(parts: list[Condition], is_and: bool) -> list[Condition]:
     """`c = 1 OR c = 2` is `c IN (1, 2)`, and `c != 1 AND c != 2` is `c NOT IN (1, 2)`."""
     merged: dict[Test | str | int, Condition] = {}
@@ -133,6 +187,15 @@ def _merge_sets(parts: list[Condition], is_and: bool) -> list[Condition]:
         or_missing = (all if is_and else any)([earlier.or_missing, part.or_missing])
         merged[part.column] = Among(part.column, values, is_and, or_missing)
     return list(merged.values())
+
+
+def _without_idle_missing(parts: list[Condition]) -> list[Condition]:
+    """In an AND, one test that a missing value fails makes `(or missing)` idle in the others."""
+    failed = {p.column for p in parts if isinstance(p, Compare | Among) and not p.or_missing}
+    return [
+        replace(p, or_missing=False) if isinstance(p, Compare | Among) and p.column in failed else p
+        for p in parts
+    ]
 
 
 def _factor(parts: list[Condition], is_and: bool) -> Condition:

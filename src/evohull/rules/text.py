@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Callable
 from datetime import date, time
 from typing import assert_never
 
@@ -16,6 +17,7 @@ from evohull.rules.conditions import (
     Points,
     Term,
     Test,
+    parts_of,
 )
 from evohull.table.kinds import Value
 
@@ -59,7 +61,7 @@ def one_line(condition: Condition) -> str:
             return "ALWAYS" if condition else "NEVER"
         case AtLeast(k, parts):
             if joiner := _joiner(condition):
-                return f" {joiner} ".join(map(_operand, parts))
+                return f" {joiner} ".join(_operands(condition, _operand))
             return f"AT LEAST {k} OF ({', '.join(map(one_line, parts))})"
         case Points(k, parts, points):
             return (
@@ -86,7 +88,8 @@ def lines(condition: Condition, indent: str = "") -> str:
     match condition:
         case AtLeast(k, parts):
             if joiner := _joiner(condition):
-                return f"\n{indent}{joiner} ".join(_operand_lines(part, indent) for part in parts)
+                operands = _operands(condition, lambda part: _operand_lines(part, indent))
+                return f"\n{indent}{joiner} ".join(operands)
             items = ",\n".join(inner + lines(part, inner) for part in parts)
             return f"AT LEAST {k} OF (\n{items}\n{indent})"
         case Points(k, parts, points):
@@ -109,12 +112,41 @@ def _joiner(condition: Condition) -> str | None:
     return "AND" if condition.is_and else "OR" if condition.is_or else None
 
 
+def _operands(chain: AtLeast, written: Callable[[Condition], str]) -> list[str]:
+    """In an AND, a lower bound and the upper bound after it are written as one range."""
+    texts, waiting = [], list(chain.parts[::-1])
+    while waiting:
+        part = waiting.pop()
+        if chain.is_and and waiting and (text := _range(part, waiting[-1])):
+            waiting.pop()
+            texts.append(text)
+        else:
+            texts.append(written(part))
+    return texts
+
+
+def _range(low: Condition, high: Condition) -> str | None:
+    if not (isinstance(low, Compare) and isinstance(high, Compare)):
+        return None
+    is_pair = (low.column, low.or_missing) == (high.column, high.or_missing)
+    if not is_pair or (low.operator[0], high.operator[0]) != (">", "<"):
+        return None
+    return f"{literal(low.threshold)} {low.operator.replace('>', '<')} {_test(high)}"
+
+
+def _needs_brackets(part: Condition) -> bool:
+    parts = parts_of(part)
+    return bool(_joiner(part)) and not (
+        _joiner(part) == "AND" and len(parts) == 2 and _range(*parts)
+    )
+
+
 def _operand(part: Condition) -> str:
-    return f"({one_line(part)})" if _joiner(part) else one_line(part)
+    return f"({one_line(part)})" if _needs_brackets(part) else one_line(part)
 
 
 def _operand_lines(part: Condition, indent: str) -> str:
-    if not _joiner(part):
+    if not _needs_brackets(part):
         return lines(part, indent)
     if len(indent + one_line(part)) <= _WIDTH:
         return _operand(part)

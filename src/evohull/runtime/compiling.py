@@ -49,11 +49,11 @@ def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
 
 @cache
 def _cache_folder(subpackage: str) -> Path:
-    """Kernels call helpers from their own subpackage, from this one and from `search`."""
+    """Kernels call helpers from their own subpackage, from this one, `search` and `forests`."""
     # Each kind of machine gets its own folder, so that those sharing a home cannot mix their code.
     machine = numba.config.CPU_NAME or get_host_cpu_name(), numba.config.BOUNDSCHECK
     digest = hashlib.sha256(f"{numba.__version__} {machine}".encode())
-    for folder in sorted({subpackage, "runtime", "search"}):
+    for folder in sorted({subpackage, "runtime", "search", "forests"}):
         for source in sorted((_PACKAGE / folder).rglob("*.py")):
             digest.update(source.read_bytes())
     return Path(numba.config.CACHE_DIR or user_cache_path("evohull")) / digest.hexdigest()[:16]

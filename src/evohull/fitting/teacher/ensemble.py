@@ -1,13 +1,18 @@
 """The built-in teacher's members, fitted on one fold: extra trees, boosting and kernel ridges."""
 
+from math import ceil
+
 import numpy as np
 from numpy.typing import NDArray
 from scipy.linalg import cho_factor, cho_solve
 from scipy.special import logit
-from sklearn.ensemble import ExtraTreesClassifier, HistGradientBoostingClassifier
 
-from evohull.arrays import Flags, Floats, Ints
+from evohull.arrays import AnyArray, Flags, Floats, Ints
 from evohull.fitting.teacher.thinning import thinned
+from evohull.forests.forest import boosted_trees, extra_trees
+from evohull.forests.grower import Growth
+from evohull.runtime.random import new_state
+from evohull.search.core.binning import Codes
 
 Features = NDArray[np.float32]
 
@@ -16,6 +21,11 @@ _MOST_ROWS = 3000
 _MOST_KERNEL_ROWS = 700
 _MOST_FEATURES = 100
 _BINS = 32
+_N_EXTRA_TREES = 40
+_COLUMN_SHARE = 0.3  # that each split may choose from
+# (trees, learning rate, depth, least rows in a leaf, random thresholds) of each booster. The second
+# is smooth and nearly additive.
+_BOOSTERS = ((50, 0.15, 5, 6, False), (100, 0.2, 2, 3, True))
 _BLOCK_ROWS = 128  # whose distances stay in cache
 # (sharpness, ridge) of each Gaussian kernel: on all features alike, and on the relevant ones.
 _PLAIN_KERNELS = ((0.5, 0.3), (2.0, 0.1))
@@ -32,26 +42,22 @@ class TeacherEnsemble:
         rng: np.random.Generator,
     ) -> None:
         rows, _ = thinned(rows, is_positive, _MOST_ROWS, rng)
-        y, seed = is_positive[rows], int(rng.integers(2**31))
+        y, random = is_positive[rows], new_state(int(rng.integers(2**31)))
         self.used = _strongest(features[rows], y)
         x, weights = features[np.ix_(rows, self.used)], _within_class(weights[rows], y)
-        given = None if np.ptp(weights) == 0 else weights  # scikit-learn is faster without
-        self._trees = ExtraTreesClassifier(
-            20, max_features=0.3, min_samples_leaf=2, random_state=seed
+        self._features = np.ascontiguousarray(features.T[self.used])
+        self._codes = np.array([_binned(values, rows) for values in self._features])
+        data, n_tried = (
+            (self._codes.take(rows, axis=1), y, weights),
+            ceil(_COLUMN_SHARE * x.shape[1]),
         )
-        self._trees.fit(x, y, given)
-        self._edges = np.quantile(x, np.arange(1, _BINS) / _BINS, axis=0).T
-        self._boosting = HistGradientBoostingClassifier(
-            max_iter=25,
-            learning_rate=0.25,
-            max_leaf_nodes=8,
-            min_samples_leaf=10,
-            max_features=0.4,
-            l2_regularization=1,
-            early_stopping=False,
-            random_state=seed,
-        ).fit(self._binned(x), y, given)
-        self.relevance: Floats = self._trees.feature_importances_
+        self._trees = extra_trees(*data, _N_EXTRA_TREES, Growth(30, 2, n_tried, True, 1e-9), random)
+        self._boosters = [
+            boosted_trees(*data, count, Growth(depth, leaf, n_tried, is_random, 1.0), random, rate)
+            for count, rate, depth, leaf, is_random in _BOOSTERS
+        ]
+        gains = self._trees.gains + 1e-12
+        self.relevance: Floats = gains / gains.sum()
         few, _ = thinned(np.arange(len(y)), y, _MOST_KERNEL_ROWS, rng)
         focus = np.sqrt(self.relevance / (x.var(axis=0) + 0.05) + 1e-9)
         self._kernels = [
@@ -62,17 +68,13 @@ class TeacherEnsemble:
             )
         ]
 
-    def scores(self, x: Features) -> Floats:
-        """A column for each member, given the features in `used`."""
-        votes = self._trees.predict_proba(x)[:, 1]
+    def scores(self, donors: AnyArray) -> Floats:
+        """A column for each member. `donors` gives, by feature in `used`, the row of each cell."""
+        codes = np.array(list(map(np.take, self._codes, donors)))
+        x = np.array(list(map(np.take, self._features, donors))).T
+        votes = logit(0.03 + 0.94 * self._trees.scores(codes))
         smooth = (score for ridges in self._kernels for score in ridges.scores(x))
-        return np.column_stack(
-            [logit(0.03 + 0.94 * votes), self._boosting.decision_function(self._binned(x)), *smooth]
-        )
-
-    def _binned(self, x: Features) -> Floats:
-        """Left to itself, the booster would take longer over its quantiles than over its trees."""
-        return np.column_stack(list(map(np.searchsorted, self._edges, x.T))).astype(np.float64)
+        return np.column_stack([votes, *(each.scores(codes) for each in self._boosters), *smooth])
 
 
 class _KernelRidges:
@@ -113,6 +115,13 @@ def squared_distances(rows: Features, others: Features) -> Features:
     distances += (rows**2).sum(axis=1)[:, None]
     distances += (others**2).sum(axis=1)
     return distances
+
+
+def _binned(values: Features, rows: Ints) -> Codes:
+    """By the quantiles of `rows`."""
+    in_order = np.sort(values[rows])
+    edges = np.unique(np.r_[in_order[0], in_order[len(rows) * np.arange(1, _BINS) // _BINS]])
+    return np.searchsorted(edges, values).astype(np.uint8)
 
 
 def _strongest(x: Features, y: Flags) -> Ints:

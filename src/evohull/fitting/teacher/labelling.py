@@ -23,7 +23,7 @@ from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
 from evohull.table.encoding import Encoder
 
-_MOST_VALIDATED = 4000  # rows of a fold; enough to weigh seven members
+_MOST_VALIDATED = 4000  # rows of a fold; enough to weigh eight members
 
 _PULL_TO_EQUAL = 3.0  # on the members' weights, as a few hundred rows cannot rank them reliably
 _SHRINKAGE = 0.05  # on the weights' sum, which keeps it finite where the classes separate
@@ -98,7 +98,7 @@ def teach(
         donors = np.c_[rows.donors, np.tile(validation, (len(rows.donors), 1))]
 
         def member_scores() -> Floats:
-            return ensemble.scores(features[donors[columns].T, ensemble.used])
+            return ensemble.scores(donors[columns])
 
         scores = teacher.scores(FoldRows(number, fold.train, donors, member_scores))
         synthetic, real = np.split(scores, [len(rows.weights)])

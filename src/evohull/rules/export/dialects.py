@@ -5,12 +5,17 @@ query with a message. Each reading takes a column of the proper type or of text.
 cast bad text to 0 without complaint, so their readings check it first.
 """
 
+import re
 from dataclasses import dataclass, replace
 
+import sqlglot
 from sqlglot import exp
 
 from evohull.errors import EvohullError, suggestion
 from evohull.table.cells import FALSE_WORDS, TRUE_WORDS
+
+# Words that several databases reserve, but that SQLGlot's lists of keywords lack.
+_RESERVED = "BY CAST CHECK CURRENT GROUP KEY OF ORDER PRIMARY TO USER".split()  # noqa: SIM905
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -19,24 +24,46 @@ class Dialect:
     text: str
     trim: str  # of `cells.PADDING`
     exact: str = "{x}"  # text that is compared with regard to case and trailing spaces
-    is_text: str
+    is_text: str | None  # None where a column's type cannot be asked
     matches: str | None  # the whole of {x} against the regular expression {pattern}
     # Every message ends in {text}, so that no planner can raise it ahead of the row.
     fail: str = "CAST({message} || {text} AS {type})"
     double: str = "DOUBLE"
     number: str  # a float64, which is NULL for NaN
     boolean: str = "CAST({x} AS BOOLEAN)"
+    timestamp: str = "TIMESTAMP"
     date: str = "CAST({x} AS TIMESTAMP)"
+    time_type: str = "TIME"
     zoned_date: str | None = None  # in UTC, where `date` would use the session's zone
     date_literal: str = "CAST({x} AS DATE)"
     time: str = "CAST({x} AS TIME)"
     time_literal: str = "CAST({x} AS TIME)"
     infinity: str | None = None  # where it cannot be cast from text
+    whole: str = "CAST({x} AS DECIMAL(18, 0))"  # a number that prints with no point or exponent
+    md5: str = "MD5({x})"  # of UTF-8 text, in lower-case hexadecimal
+    has_booleans: bool = True
+    quotes_names: bool = True
+
+    @property
+    def escapes_backslashes(self) -> bool:
+        return self.string("\\").count("\\") > 1
 
     def string(self, text: str) -> str:
+        if self.name == "tsql":  # without N, it would be in the database's code page
+            return "N" + exp.Literal.string(text).sql(self.name)
         return str(exp.Literal.string(text).sql(self.name))
 
     def identifier(self, name: str) -> str:
+        if not self.quotes_names and re.fullmatch("[A-Za-z_][A-Za-z0-9_]*", name):
+            rules = sqlglot.Dialect.get_or_raise(self.name)
+            reserved = rules.generator_class.RESERVED_KEYWORDS
+            if (
+                name.upper() not in {*rules.tokenizer_class.KEYWORDS, *_RESERVED}
+                and name.lower() not in reserved
+            ):
+                return name
+            # A keyword must be quoted, in the letter case that it would have been given.
+            name = rules.normalize_identifier(exp.Identifier(this=name, quoted=False)).name
         # SQLite would silently take a double-quoted name that it cannot find for a string.
         quoting = "mysql" if self.name == "sqlite" else self.name
         return str(exp.Identifier(this=name, quoted=True).sql(quoting))
@@ -129,6 +156,7 @@ _BIGQUERY = Dialect(
     number="IF(IS_NAN(CAST({x} AS FLOAT64)), NULL, CAST({x} AS FLOAT64))",
     date="CAST({x} AS DATETIME)",
     date_literal="CAST({x} AS DATETIME)",
+    md5="TO_HEX(MD5({x}))",
 )
 _SNOWFLAKE = replace(
     _BIGQUERY,
@@ -140,6 +168,7 @@ _SNOWFLAKE = replace(
     number="NULLIF(CAST({x} AS DOUBLE), CAST('NaN' AS DOUBLE))",
     date="CAST({x} AS TIMESTAMP)",
     date_literal="CAST({x} AS DATE)",
+    md5="MD5({x})",
 )
 _SPARK = Dialect(
     name="spark",
@@ -152,12 +181,101 @@ _SPARK = Dialect(
     time="CAST('1970-01-01 ' || {text} AS TIMESTAMP)",
     time_literal="CAST('1970-01-01 ' || {x} AS TIMESTAMP)",
 )
-DIALECTS = {d.name: d for d in (DUCKDB, _SQLITE, _POSTGRES, _MYSQL, _BIGQUERY, _SNOWFLAKE, _SPARK)}
-_ALIASES = {"postgresql": "postgres", "mariadb": "mysql"}
+_REDSHIFT = Dialect(
+    name="redshift",
+    text="CAST({x} AS VARCHAR(65535))",
+    trim="BTRIM({x}, ' ' || CHR(9) || CHR(13) || CHR(10) || CHR(160))",
+    is_text=None,
+    matches="{x} ~ ('^(' || {pattern} || ')$')",
+    double="DOUBLE PRECISION",
+    number="NULLIF(CAST({x} AS DOUBLE PRECISION), 'NaN')",
+)
+_TRINO = Dialect(
+    name="trino",
+    text="CAST({x} AS VARCHAR)",
+    trim=r"TRIM({x}, U&' \0009\000D\000A\00A0')",
+    is_text="TYPEOF({x}) LIKE '%char%'",
+    matches="REGEXP_LIKE({x}, '^(' || {pattern} || ')$')",
+    number="IF(IS_NAN(CAST({x} AS DOUBLE)), NULL, CAST({x} AS DOUBLE))",
+    boolean=_BOOLEAN_WORDS,
+    date="CAST({x} AS TIMESTAMP(6))",
+    zoned_date="CAST(CAST({x} AS TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS TIMESTAMP(6))",
+    time="CAST({x} AS TIME(6))",
+    time_literal="CAST({x} AS TIME(6))",
+    infinity="INFINITY()",
+    md5="LOWER(TO_HEX(MD5(TO_UTF8({x}))))",
+)
+_CLICKHOUSE = Dialect(
+    name="clickhouse",
+    text="toString({x})",
+    trim=r"replaceRegexpAll({x}, '^[ \\t\\r\\n\\xA0]+|[ \\t\\r\\n\\xA0]+$', '')",
+    is_text="toTypeName({x}) LIKE '%String%'",
+    matches="match({x}, '^(' || {pattern} || ')$')",
+    # A cast of bad text that may be NULL gives NULL, and no error.
+    fail="CAST(toFloat64(assumeNotNull({message} || {text})) AS {type})",
+    double="Nullable(Float64)",
+    number=(
+        "CASE WHEN isNaN(toFloat64({x})) THEN NULL"
+        " WHEN toFloat64({x}) IS NOT NULL THEN toFloat64({x})" + _OR_FAIL
+    ),
+    boolean=_BOOLEAN_WORDS,
+    date=(
+        "CASE WHEN match({text}, '^[0-9]{{4}}-[0-9-]{{5}}([ T][0-9:.]+)?$')"
+        " THEN toDateTime64({text}, 6, 'UTC')" + _OR_FAIL
+    ),
+    timestamp="DateTime64(6, 'UTC')",
+    time_type="DateTime64(6, 'UTC')",
+    date_literal="toDateTime64({x}, 6, 'UTC')",
+    time=(
+        "CASE WHEN match({text}, '^[0-2][0-9]:[0-5][0-9][0-9:.]*$')"
+        " THEN parseDateTime64BestEffort('1970-01-01 ' || {text}, 6, 'UTC')" + _OR_FAIL
+    ),
+    time_literal="toDateTime64('1970-01-01 ' || {x}, 6, 'UTC')",
+    whole="toInt64({x})",
+    md5="lower(hex(MD5({x})))",
+)
+_SQL_SERVER = Dialect(
+    name="tsql",
+    text="CONVERT(NVARCHAR(4000), {x}, 121)",
+    trim="TRIM(NCHAR(32) + NCHAR(9) + NCHAR(13) + NCHAR(10) + NCHAR(160) FROM {x})",
+    exact="{x} COLLATE Latin1_General_100_BIN2",
+    is_text="CAST(SQL_VARIANT_PROPERTY({x}, 'BaseType') AS VARCHAR(20)) LIKE '%char'",
+    matches=None,
+    fail="CAST({message} + {text} AS {type})",
+    double="FLOAT",
+    # It would cast empty text to 0, or to the year 1900.
+    number="CASE WHEN {text} <> '' THEN CAST({x} AS FLOAT) END",
+    boolean=_BOOLEAN_WORDS.replace("THEN TRUE", "THEN 1").replace("THEN FALSE", "THEN 0"),
+    timestamp="DATETIME2",
+    date="CASE WHEN {text} LIKE '____-__-__%' THEN CAST({x} AS DATETIME2)" + _OR_FAIL,
+    time="CASE WHEN {text} <> '' THEN CAST({x} AS TIME) END",
+    infinity="1.7976931348623157e308",
+    md5=(
+        "LOWER(CONVERT(CHAR(32), HASHBYTES('MD5',"
+        " CAST({x} COLLATE Latin1_General_100_BIN2_UTF8 AS VARCHAR(8000))), 2))"
+    ),
+    has_booleans=False,
+)
+DIALECTS = {
+    "duckdb": DUCKDB,
+    "sqlite": _SQLITE,
+    "postgres": _POSTGRES,
+    "mysql": _MYSQL,
+    "bigquery": _BIGQUERY,
+    "snowflake": _SNOWFLAKE,
+    "spark": _SPARK,
+    "databricks": replace(_SPARK, name="databricks"),
+    "redshift": _REDSHIFT,
+    "trino": _TRINO,
+    "clickhouse": _CLICKHOUSE,
+    "sqlserver": _SQL_SERVER,
+}
+_ALIASES = {"postgresql": "postgres", "mariadb": "mysql", "mssql": "sqlserver", "tsql": "sqlserver"}
 
 
 def dialect_named(name: str) -> Dialect:
-    name = _ALIASES.get(name.lower(), name.lower())
+    key = re.sub("[ _-]", "", name.lower())
+    name = _ALIASES.get(key, key)
     if name not in DIALECTS:
         raise EvohullError(f"Unknown SQL dialect {name!r}. {suggestion(name, DIALECTS)}")
     return DIALECTS[name]

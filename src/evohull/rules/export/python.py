@@ -4,7 +4,7 @@ import ast
 import inspect
 import keyword
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date, datetime, time
 from functools import cache
 from textwrap import indent
@@ -23,6 +23,7 @@ from evohull.rules.conditions import (
     Points,
     Term,
     Test,
+    same_terms,
 )
 from evohull.rules.inputs import Inputs
 from evohull.table import cells
@@ -39,6 +40,21 @@ def to_python(
         f"return {positive!r} if is_positive else {negative!r}",
     ]
     return _module(name, "label", inputs, statements)
+
+
+def tiers_to_python(
+    conditions: Sequence[Condition], actions: Sequence[Label], inputs: Inputs, name: str
+) -> str:
+    """The last action is for a row that meets no condition. A card's points are added up once."""
+    variables, statements = _variables(inputs), []
+    for above, own, action in zip([False, *conditions], conditions, actions, strict=False):
+        test = _expression(own, variables)
+        if isinstance(own, Points):
+            total = _block(_total(zip(own.parts, own.points, strict=True), variables))
+            statements += [] if same_terms(above, own) else [f"points = {total}"]
+            test = f"points >= {own.k}"
+        statements += f"if {test}:", f"{_STEP}return {action!r}"
+    return _module(name, "action", inputs, [*statements, f"return {actions[-1]!r}"])
 
 
 def points_to_python(terms: Iterable[Term], inputs: Inputs, name: str, formula: str) -> str:

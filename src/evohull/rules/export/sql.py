@@ -19,30 +19,23 @@ from evohull.rules.conditions import (
     Points,
     Term,
     Test,
+    depth,
     parts_of,
     values_in,
 )
-from evohull.rules.export.dialects import Dialect, dialect_named
+from evohull.rules.export.dialects import Dialect
 from evohull.rules.export.sql_values import ColumnSql, literal
 from evohull.rules.inputs import Inputs
 from evohull.table.cells import read_text
 from evohull.table.kinds import Kind, Value
 
-_STEP = "  "
-_MD5 = {"bigquery": "TO_HEX(MD5({}))"}
-
-
-def to_sql(
-    condition: Condition, inputs: Inputs, dialect: str, values: Mapping[str, str] | None = None
-) -> str:
-    """`values` gives SQL for columns that are cleaned already."""
-    written = SqlWriter(inputs, dialect_named(dialect), values).write(condition, _STEP)
-    return (
-        written if isinstance(condition, bool) else f"COALESCE(\n{_STEP}{written},\n{_STEP}FALSE\n)"
-    )
+STEP = "  "
+_ONE_LINE = 72
 
 
 class SqlWriter:
+    """`values` gives SQL for columns that are cleaned already, and is short enough to repeat."""
+
     def __init__(
         self, inputs: Inputs, dialect: Dialect, values: Mapping[str, str] | None = None
     ) -> None:
@@ -52,20 +45,35 @@ class SqlWriter:
             for name, field in inputs.fields.items()
         }
 
+    def flag(self, condition: Condition) -> str:
+        """A value that is never NULL."""
+        if isinstance(condition, bool):
+            return literal(condition, self._dialect)
+        if not self._dialect.has_booleans:
+            return f"CASE WHEN {self.operand(condition, '')} THEN 1 ELSE 0 END"
+        return f"COALESCE(\n{STEP}{self.write(condition, STEP)},\n{STEP}FALSE\n)"
+
     def write(self, condition: Condition, indent: str) -> str:
+        """A predicate."""
         match condition:
             case bool():
-                return str(condition).upper()
+                return (
+                    str(condition).upper() if self._dialect.has_booleans else f"1 = {condition:d}"
+                )
             case AtLeast(k, parts):
                 if condition.is_and or condition.is_or:
-                    written = (self._bracketed(part, indent) for part in parts)
+                    written = (self.operand(part, indent) for part in parts)
                     return f"\n{indent}{'AND' if condition.is_and else 'OR'} ".join(written)
                 return f"{self.total(((part, 1) for part in parts), indent)}\n{indent}>= {k}"
             case Points(k, parts, points):
                 return f"{self.total(zip(parts, points, strict=True), indent)}\n{indent}>= {k}"
             case If():
-                question, then, otherwise = (self._bracketed(p, indent) for p in condition.parts)
-                return f"CASE WHEN {question}\n{indent}THEN {then}\n{indent}ELSE {otherwise} END"
+                question, *sides = (self.operand(part, indent) for part in condition.parts)
+                side, end = "{}", "END"
+                if not self._dialect.has_booleans:
+                    side, end = "CASE WHEN {} THEN 1 END", "END = 1"
+                then, otherwise = map(side.format, sides)
+                return f"CASE WHEN {question}\n{indent}THEN {then}\n{indent}ELSE {otherwise} {end}"
             case Compare() | Among() | Missing() | Lottery():
                 return self._test(condition)
             case _:
@@ -73,15 +81,22 @@ class SqlWriter:
 
     def total(self, terms: Iterable[Term], indent: str) -> str:
         """The sum of the points of the terms that hold."""
-        cases = (
-            f"CASE WHEN {self._bracketed(part, indent)} THEN {n} ELSE 0 END" for part, n in terms
-        )
+        cases = (f"CASE WHEN {self.operand(part, indent)} THEN {n} ELSE 0 END" for part, n in terms)
         return f"\n{indent}+ ".join(cases) or "0"
 
-    def _bracketed(self, part: Condition, indent: str) -> str:
+    def sum(self, terms: Iterable[Term]) -> str:
+        """That total, in brackets."""
+        return f"(\n{STEP}{self.total(terms, STEP)}\n)"
+
+    def operand(self, part: Condition, indent: str) -> str:
+        """A predicate, in brackets if it has parts. A short chain of tests takes one line."""
         if not parts_of(part):
             return self.write(part, indent)
-        return f"(\n{indent}{_STEP}{self.write(part, indent + _STEP)}\n{indent})"
+        if isinstance(part, AtLeast) and (part.is_and or part.is_or) and depth(part) == 1:
+            line = (" AND " if part.is_and else " OR ").join(self.write(p, "") for p in part.parts)
+            if len(line) <= _ONE_LINE:
+                return f"({line})"
+        return f"(\n{indent}{STEP}{self.write(part, indent + STEP)}\n{indent})"
 
     def _test(self, test: Test) -> str:
         value = self._value(test)
@@ -89,9 +104,8 @@ class SqlWriter:
             case Missing(negated=negated):
                 return f"{value} IS {'NOT ' * negated}NULL"
             case Lottery(negated=negated):
-                digest = _MD5.get(self._dialect.name, "MD5({})").format(value)
-                bound = f"'{test.digest_bound}'"
-                return f"COALESCE({digest} >= {bound}, TRUE)" if negated else f"{digest} < {bound}"
+                digest, bound = self._dialect.md5.format(x=value), f"'{test.digest_bound}'"
+                return f"COALESCE({digest}, 'g') {'>=' if negated else '<'} {bound}"  # no id loses
             case Compare(operator=operator, threshold=threshold):
                 claim = f"{value} {operator} {self._literals(test.column, threshold)[0]}"
             case Among(values=values, negated=negated):
@@ -102,7 +116,11 @@ class SqlWriter:
                     claim = f"{value} {'NOT ' * negated}IN ({', '.join(listed)})"
             case _:
                 assert_never(test)
-        return f"COALESCE({claim}, TRUE)" if test.or_missing else claim
+        if not test.or_missing:
+            return claim
+        if test.column in self._values or not self._dialect.has_booleans:
+            return f"({claim} OR {value} IS NULL)"
+        return f"COALESCE({claim}, TRUE)"
 
     def _value(self, test: Test) -> str:
         field, column = self._fields[test.column], self._columns[test.column]
@@ -113,9 +131,10 @@ class SqlWriter:
             is_plain = is_plain and field.kind is Kind.TEXT and not self._names_a_marker(test)
             value = column.text() if is_plain else column.value()
         if isinstance(test, Lottery) and field.kind not in (None, Kind.TEXT):
-            return self._dialect.text.format(x=f"CAST({value} AS DECIMAL(18, 0))")
+            return self._dialect.text.format(x=self._dialect.whole.format(x=value))
         if field.kind is Kind.BOOLEAN and any(type(v) is not bool for v in values_in(test)):
-            return f"CASE {value} WHEN TRUE THEN 1 WHEN FALSE THEN 0 END"
+            yes, no = (literal(each, self._dialect) for each in (True, False))
+            return f"CASE {value} WHEN {yes} THEN 1 WHEN {no} THEN 0 END"
         return value
 
     def _names_a_marker(self, test: Test) -> bool:

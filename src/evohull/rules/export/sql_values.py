@@ -9,6 +9,7 @@ from collections.abc import Collection, Iterable
 from datetime import date, datetime, time
 from typing import assert_never
 
+from evohull.errors import EvohullError, option
 from evohull.rules.export.dialects import DUCKDB, Dialect
 from evohull.rules.text import number
 from evohull.table.cells import BLANKS, FALSE_WORDS, TRUE_WORDS, number_pattern
@@ -21,10 +22,12 @@ _WHOLE = re.compile(r"-?(0|[1-9][0-9]*)")
 _RETYPED = re.compile(r"[-+.0-9][-+./:0-9eE T]*|(?i:true|false|yes|no|t|f)")
 
 
-def literal(value: Value, dialect: Dialect) -> str:
+def literal(value: Value | int, dialect: Dialect) -> str:
     match value:
         case bool():
-            return str(value).upper()
+            return str(value).upper() if dialect.has_booleans else f"{value:d}"
+        case int():
+            return str(value)
         case str():
             return dialect.string(value)
         case datetime():
@@ -48,6 +51,7 @@ class ColumnSql:
     def __init__(self, x: str, field: Field, named: Collection[Value], dialect: Dialect) -> None:
         self._x, self._field, self._format = x, field, field.format
         self._named, self._dialect = named, dialect
+        self._is_duckdb = dialect.name == DUCKDB.name
         self._trimmed = dialect.trim.format(x=dialect.text.format(x=x))
 
     def value(self) -> str:
@@ -61,7 +65,8 @@ class ColumnSql:
             case Kind.NUMBER | Kind.CODE:
                 value = self._number()
             case Kind.BOOLEAN:
-                value = self._reading(self._dialect.boolean, "true or false", "BOOLEAN")
+                sql_type = "BOOLEAN" if self._dialect.has_booleans else "INT"
+                value = self._reading(self._dialect.boolean, "true or false", sql_type)
             case Kind.DATE:
                 value = self._date()
             case Kind.TIME:
@@ -78,11 +83,29 @@ class ColumnSql:
         listed = ", ".join(map(self._dialect.string, sorted({"", *gaps})))
         return f"CASE WHEN {self._trimmed} IN ({listed}) THEN NULL ELSE {value} END"
 
+    def typed_value(self) -> str:
+        """Of a column of the proper type, where only a marker such as -999 may stand for NULL."""
+        field, form, x = self._field, self._format, self._x
+        if field.kind is None:
+            return self._any() if form.missing else x
+        if field.kind is Kind.TEXT:
+            x = self._dialect.exact.format(x=x) if field.has_twins else x
+            return self._null_if(x, () if form.verbatim else form.missing)
+        if field.kind is Kind.DATE and self._dialect.name in ("sqlite", "bigquery"):
+            x = self._date()  # SQLite has no dates, and BigQuery compares only those of one type
+        if field.kind is Kind.TIME and self._dialect.time_literal != DUCKDB.time_literal:
+            x = self._time()
+        return (
+            x if field.kind is Kind.BOOLEAN else self._null_if(x, marker_values(field.kind, form))
+        )
+
     def text(self) -> str:
         """Of a text column: trimmed, and with blanks and markers still in it."""
         dialect, text = self._dialect, self._dialect.text.format(x=self._x)
         retyped = [str(v) for v in self._named if _RETYPED.fullmatch(str(v))]
-        if retyped and not all(map(_WHOLE.fullmatch, retyped)):
+        # Redshift cannot be asked for a type, but nor does it cast a Boolean to text.
+        is_safe = dialect.is_text is None and all(map(str.isalpha, retyped))
+        if not (is_safe or all(map(_WHOLE.fullmatch, retyped))):
             text = self._text_or_failure(text, retyped)
         return dialect.exact.format(
             x=text if self._format.verbatim else dialect.trim.format(x=text)
@@ -91,6 +114,16 @@ class ColumnSql:
     @property
     def _blanks(self) -> tuple[str, ...]:
         return (*BLANKS, *self._format.missing)
+
+    @property
+    def _is_text(self) -> str:
+        if self._dialect.is_text is None:
+            raise EvohullError(
+                f"Column {self._field.name!r} is read one way as text and another way as a number "
+                f"or date, and {self._dialect.name} cannot tell which it holds. Give the column "
+                f"its proper type there, and use {option('plain', True)}."
+            )
+        return self._dialect.is_text.format(x=self._x)
 
     def _text_or_failure(self, text: str, retyped: list[str]) -> str:
         """Loaded as a number, '01234' would silently fail to match."""
@@ -101,12 +134,11 @@ class ColumnSql:
                 dialect.string(next((v for v in sorted(retyped) if v.lower() in words), words[0]))
                 for words in (TRUE_WORDS, FALSE_WORDS)
             )
-            type_name = "TYPEOF({})" if dialect is DUCKDB else "UPPER(CAST(PG_TYPEOF({}) AS TEXT))"
+            type_name = "TYPEOF({})" if self._is_duckdb else "UPPER(CAST(PG_TYPEOF({}) AS TEXT))"
             spelled = f"CASE {text} WHEN 'true' THEN {yes} WHEN 'false' THEN {no} END"
             return f"CASE WHEN {type_name.format(x)} = 'BOOLEAN' THEN {spelled} ELSE {text} END"
         failure = dialect.text.format(x=self._failure("stored as text", dialect.double))
-        is_text = dialect.is_text.format(x=x)
-        return f"CASE WHEN {is_text} THEN {text} WHEN {x} IS NOT NULL THEN {failure} END"
+        return f"CASE WHEN {self._is_text} THEN {text} WHEN {x} IS NOT NULL THEN {failure} END"
 
     def _any(self) -> str:
         numbers = [number(value) for value in marker_values(None, self._format)]
@@ -124,7 +156,7 @@ class ColumnSql:
         written = self._formatted_number()
         # Read as text, a stored 1.5 would fail, and a stored 1.234 would be over a thousand.
         if form.decimal == "," and not form.whole:
-            return f"CASE WHEN {dialect.is_text.format(x=self._x)} THEN {written} ELSE {plain} END"
+            return f"CASE WHEN {self._is_text} THEN {written} ELSE {plain} END"
         return written
 
     def _formatted_number(self) -> str:
@@ -152,18 +184,16 @@ class ColumnSql:
     def _date(self) -> str:
         dialect, form, text = self._dialect, self._format, self._trimmed
         template = dialect.zoned_date if "+" in form.marks_seen else None
-        iso = self._reading(template or dialect.date, "a date", "TIMESTAMP")
+        iso = self._reading(template or dialect.date, "a date", dialect.timestamp)
         if not form.pattern:
             return iso
         is_iso = f"{text} LIKE '____-__-__%'"
         if form.last_year:  # a loader that read the two-digit years may have chosen another century
             is_iso += f" AND {text} < '{form.last_year + 1}'"
         if form.pattern.startswith("%Y-%d"):
-            is_iso += f" AND NOT {dialect.is_text.format(x=self._x)}"
-        failure = self._failure("a date, or ISO text", "TIMESTAMP")
-        if (
-            dialect is DUCKDB
-        ):  # the others' parsers guess, so there the column must be loaded as dates
+            is_iso += f" AND NOT {self._is_text}"
+        failure = self._failure("a date, or ISO text", dialect.timestamp)
+        if self._is_duckdb:  # the others' parsers guess, so they need a column of dates
             failure = f"COALESCE({self._parsed_date()}, {self._failure('a date', 'TIMESTAMP')})"
         return f"CASE WHEN {is_iso} THEN {iso} WHEN {text} <> '' THEN {failure} END"
 
@@ -177,8 +207,8 @@ class ColumnSql:
 
     def _time(self) -> str:
         dialect, text = self._dialect, self._trimmed
-        value = self._reading(dialect.time, "a time of day", "TIME")
-        if dialect is not DUCKDB:
+        value = self._reading(dialect.time, "a time of day", dialect.time_type)
+        if not self._is_duckdb:
             return value
         # DuckDB's cast ignores AM and PM.
         patterns = "['%I:%M%p', '%I:%M:%S%p', '%I:%M:%S.%f%p']"

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from evohull.arrays import Flags, Floats, Ints
 from evohull.runtime.compiling import inline, kernel
+from evohull.search.cards.tuning import LOG_SHARE
 from evohull.search.core.binning import Codes
 from evohull.search.core.bitrows import BitRows
 from evohull.search.core.catalogue import Tests, sum_passing
@@ -41,8 +42,11 @@ def fill_patterns(patterns: Patterns, terms: Ints, rows: BitRows) -> None:
 def fill_derivatives(
     derivatives: Floats, patterns: Patterns, log_odds: Floats, masses: Floats
 ) -> float:
-    """Returns the log loss. `log_odds` is by byte and its value, and `masses` by class and word."""
-    loss = 0.0
+    """Returns the loss. `log_odds` is by byte and its value, and `masses` by class and word.
+
+    The curvature is the expected one, which unlike the observed one is never negative.
+    """
+    loss = squares = 0.0
     for word in range(masses.shape[1]):
         positive, total = masses[1, word], masses[0, word] + masses[1, word]
         # One logarithm for a word: each factor is between 1 and 2, so the product is safe.
@@ -55,12 +59,15 @@ def fill_derivatives(
                 lesser_odds = np.exp(-abs(z))
                 likelier = 1 / (1 + lesser_odds)
                 chance = likelier if z > 0 else lesser_odds * likelier
-                derivatives[row, GRADIENT] = total * chance - positive
-                derivatives[row, CURVATURE] = total * lesser_odds * likelier * likelier
+                variance = lesser_odds * likelier * likelier
+                emphasis = LOG_SHARE + (1 - LOG_SHARE) * 4 * variance
+                derivatives[row, GRADIENT] = (total * chance - positive) * emphasis
+                derivatives[row, CURVATURE] = total * variance * emphasis
+                squares += total * chance * chance + positive * (1 - 2 * chance)
                 product *= 1 + lesser_odds
                 loss += total * max(z, 0.0) - positive * z
         loss += total * np.log(product)
-    return loss
+    return LOG_SHARE * loss + (1 - LOG_SHARE) * 2 * squares
 
 
 @kernel
@@ -143,8 +150,8 @@ def _best_split(up_to: Floats, column: int, tests: Tests, is_usable: Flags) -> t
     all_gradient, all_curvature = up_to[-1, GRADIENT], up_to[-1, CURVATURE] + 1e-9
     best, most = 0, 0.0
     for pair in range(tests.starts[column], tests.starts[column + 1]):
-        share = sum_passing(up_to, tests, pair, CURVATURE) / all_curvature
-        excess = sum_passing(up_to, tests, pair, GRADIENT) - share * all_gradient
+        share = sum_passing(up_to[:, CURVATURE], tests, pair) / all_curvature
+        excess = sum_passing(up_to[:, GRADIENT], tests, pair) - share * all_gradient
         gain = excess**2 / (all_curvature * share * (1 - share) + 1)
         if gain > most and is_usable[pair]:
             best, most = 2 * pair, gain

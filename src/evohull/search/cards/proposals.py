@@ -10,6 +10,7 @@ from evohull.search.cards import kernels, tuning
 from evohull.search.cards.regression import Regression
 from evohull.search.cards.space import CardSpace, TestNumbers, as_rows, term_of
 from evohull.search.core.catalogue import ALWAYS, FIRST, LAST
+from evohull.search.core.column_budget import COUNT
 
 
 def proposals(
@@ -41,7 +42,7 @@ def _parents(terms: list[TestNumbers], singles: list[int], random: Random) -> li
 
 def _columns_for(parent: TestNumbers, fit: Regression, space: CardSpace, random: Random) -> Ints:
     columns = space.columns_of(fit.terms)
-    if len(columns) < space.max_columns:
+    if space.budget.left(columns)[COUNT] > 0:
         draws = fit.objective.packed.column_draws
         is_wide = len(space.catalogue.tests.columns) > tuning.SCANNED_COLUMNS
         columns.update(

@@ -8,6 +8,7 @@ import numpy as np
 from evohull.arrays import Floats, Ints
 from evohull.search.cards import kernels
 from evohull.search.cards.kernels import Patterns
+from evohull.search.cards.tuning import LOG_SHARE
 from evohull.search.core.layout import PADDING
 from evohull.search.core.packed_rows import PackedRows
 
@@ -18,11 +19,15 @@ _CLOSE_ENOUGH = 0.02  # the gain that one more Newton step promises, which is th
 
 
 class Loss:
-    """The log loss on some rows, where each class weighs `class_size`, plus a ridge penalty."""
+    """The loss on some rows, where each class weighs `class_size`, plus a ridge penalty."""
 
     def __init__(self, packed: PackedRows, class_size: float, ridge: float = 0) -> None:
         self.packed, self.class_size, self.ridge = packed, class_size, ridge
         self.masses = class_size * packed.rows.weights / np.array(packed.rows.totals)[:, None]
+
+    @property
+    def at_even_odds(self) -> float:
+        return self.class_size * float(LOG_SHARE * 2 * np.log(2) + 1 - LOG_SHARE)
 
     def patterns(self, terms: Ints) -> Patterns:
         """The first term must be the intercept, ALWAYS."""

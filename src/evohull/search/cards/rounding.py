@@ -20,7 +20,7 @@ def rounded_coefficients(
     if not len(wanted):
         return np.zeros(1, dtype=np.int64)
     hessian = np.linalg.inv(fit.covariance[1:, 1:])  # with the intercept free to follow
-    gain = 2 * np.log(2) * fit.objective.class_size - fit.loss
+    gain = fit.objective.at_even_odds - fit.loss
     tolerance = tuning.ROUNDING_LOSS + tuning.ROUNDING_SHARE * gain
     best, least = np.zeros(len(wanted), dtype=np.int64), np.inf
     for largest in np.geomspace(1, tuning.MOST_POINTS, 24):

@@ -10,7 +10,8 @@ import numpy as np
 
 from evohull.arrays import Flags, Floats, Ints
 from evohull.search.cards.tuning import MOST_TESTS_IN_A_TERM
-from evohull.search.core.catalogue import ALWAYS, COLUMN, IS_THRESHOLD, Catalogue
+from evohull.search.core.catalogue import ALWAYS, Catalogue
+from evohull.search.core.column_budget import ColumnBudget
 from evohull.search.core.packed_rows import PackedRows
 
 TestNumbers = tuple[int, ...]  # of one term
@@ -32,24 +33,18 @@ class CardSpace:
 
     catalogue: Catalogue
     allowed: Flags  # by test: whether it may raise the score
-    max_columns: int
+    budget: ColumnBudget
     counted: PackedRows
     least_share: float
 
-    @cached_property
+    @property
     def columns(self) -> Ints:
-        """By test. NEVER and ALWAYS have -1."""
-        return np.repeat(np.r_[-1, self.catalogue.tests.pairs[1:, COLUMN]], 2)
-
-    @cached_property
-    def directions(self) -> Ints:
-        """By test: 1 if high values pass, -1 if low ones do, and 0 if there is no order."""
-        return np.outer(self.catalogue.tests.pairs[:, IS_THRESHOLD], [1, -1]).ravel()
+        return self.catalogue.columns
 
     @cached_property
     def is_usable(self) -> Flags:
         """By pair of tests."""
-        return self.allowed[::2] | self.allowed[1::2]
+        return (self.allowed[::2] | self.allowed[1::2]) & self.budget.affordable[self.columns[::2]]
 
     def sizes(self, terms: Ints) -> Ints:
         """How many tests each term counts as."""
@@ -68,7 +63,7 @@ class CardSpace:
     def slopes(self, terms: Ints, coefficients: Floats) -> Ints:
         """By term and test: its column's number plus 1, negative if it lowers the score, or 0."""
         signs = np.where(coefficients < 0, -1, 1)[:, None]
-        slopes: Ints = (self.columns[terms] + 1) * self.directions[terms] * signs
+        slopes: Ints = (self.columns[terms] + 1) * self.catalogue.directions[terms] * signs
         return slopes
 
     def penalty(self, terms: Ints, coefficients: Floats, penalties: Penalties) -> float:
@@ -90,7 +85,7 @@ class CardSpace:
         related = others[(self.columns[others] == self.columns[term]).all(axis=1)]
         rivals = np.r_[as_rows([(), *combinations(own, len(own) - 1)]), related]
         counted = tests[ALWAYS]
-        if len(own) == 1 and self.directions[own[0]]:
+        if len(own) == 1 and self.catalogue.directions[own[0]]:
             counted = tests[self.catalogue.test_of_presence(int(self.columns[own[0]]))]
         differing = np.bitwise_and.reduce(tests[rivals], axis=1) ^ np.bitwise_and.reduce(
             tests[term]

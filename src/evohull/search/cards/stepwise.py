@@ -1,6 +1,7 @@
 """Stepwise selection: add a term or swap one for another, while the penalised loss falls."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from random import Random
 
 import numpy as np
@@ -13,6 +14,7 @@ from evohull.search.cards.space import CardSpace, Penalties, TestNumbers, as_row
 from evohull.search.core.catalogue import ALWAYS
 
 _NO_TERM = 0  # the intercept's place, which stands for dropping nothing
+_NO_ROOM = 1e100  # the loss of making room where no column can go
 
 
 class Stepwise:
@@ -46,23 +48,28 @@ class Stepwise:
         self._carried = [candidates[place] for place in order[: tuning.CARRIED_OVER].tolist()]
         for place in order[best_gains[order] > 0].tolist():
             self._tried.add(candidates[place])
-            dropped = int(net_gains[place].argmax())
-            if self._space.is_supported(rows[place], self._terms_but(dropped)):
-                # Where the classes nearly separate, a strong term looks cheap to drop but is not.
-                has_room = self._space.sizes(self.fit.terms).sum() < self._max_tests
-                for each in (dropped, _NO_TERM) if dropped and has_room else (dropped,):
-                    if self._try(rows[place], self.fit.start_for(additions, place, each), each):
+            if ways := self._ways_in(rows[place], int(net_gains[place].argmax())):
+                for dropped in ways:
+                    start = self.fit.start_for(additions, place, dropped)
+                    if self._try(rows[place], start, dropped):
                         break
                 return
+
+    def _ways_in(self, term: Ints, cheapest: int) -> list[int]:
+        """The terms that it may replace, in the order to try."""
+        # Where the classes nearly separate, a strong term looks cheap to drop but is not.
+        has_room = self._space.sizes(self.fit.terms).sum() < self._max_tests
+        ways = (cheapest, _NO_TERM) if cheapest and has_room else (cheapest,)
+        return list(
+            takewhile(lambda way: self._space.is_supported(term, self._terms_but(way)), ways)
+        )
 
     def _terms_but(self, dropped: int) -> Ints:
         return self.fit.terms if dropped == _NO_TERM else np.delete(self.fit.terms, dropped, 0)
 
     def _try(self, term: Ints, start: Floats, dropped: int) -> bool:
-        kept = self._terms_but(dropped)
-        if not self._space.is_supported(term, kept):
-            return False
-        trial = self._within_limits(Regression(self.fit.objective, np.r_[kept, [term]], start))
+        terms = np.r_[self._terms_but(dropped), [term]]
+        trial = self._within_limits(Regression(self.fit.objective, terms, start))
         if is_better := self._penalised(trial) < self._least - 1e-6:
             self._accept(trial)
         return is_better
@@ -111,12 +118,15 @@ class Stepwise:
         has_slope = np.zeros(2 * n_columns + 1, dtype=bool)
         has_slope[space.slopes(fit.terms, fit.coefficients)] = True
         slopes = space.slopes(rows, coefficients)
-        n_new = is_new[space.columns[rows]].sum(axis=1)
+        columns, is_new[-1] = space.columns[rows], False
+        n_new = is_new[columns].sum(axis=1)
         n_reversed = (has_slope[-slopes] & ~has_slope[slopes]).sum(axis=1)
         penalties: Floats = self._penalties.column * n_new + self._penalties.reversal * n_reversed
         penalties += self._penalties.pair * (rows[:, 1] != ALWAYS)
-        if len(space.columns_of(fit.terms)) == space.max_columns:
-            penalties += n_new * _weakest_column(fit, space)[0]
+        new_usage = (space.budget.usage[columns] * is_new[columns][:, :, None]).sum(axis=1)
+        overruns = np.maximum(new_usage - space.budget.left(space.columns_of(fit.terms)), 0)
+        for limit in np.flatnonzero(overruns.any(axis=0)).tolist():
+            penalties += overruns[:, limit] * _weakest_column(fit, space, limit)[0]
         return penalties
 
     def _refunds(self, fit: Regression, rows: Ints) -> Floats:
@@ -135,8 +145,8 @@ class Stepwise:
             sizes = space.sizes(fit.terms)[1:]
             losses_per_test = (fit.drop_losses - self._refunds(fit, as_rows([()]))[0])[1:] / sizes
             losses_per_test[~space.allows(fit.terms, fit.coefficients)[1:]] = -1
-            if len(space.columns_of(fit.terms)) > space.max_columns:
-                fit = fit.without(_weakest_column(fit, space)[1])
+            if (left := space.budget.left(space.columns_of(fit.terms))).min() < 0:
+                fit = fit.without(_weakest_column(fit, space, int(left.argmin()))[1])
             elif losses_per_test.min() < self._penalties.test / 2 or sizes.sum() > self._max_tests:
                 fit = fit.without(np.array([1 + losses_per_test.argmin()]))
             else:
@@ -144,11 +154,12 @@ class Stepwise:
         return fit
 
 
-def _weakest_column(fit: Regression, space: CardSpace) -> tuple[float, Ints]:
-    """The least that the loss can rise by when a column goes, and the places of its terms."""
+def _weakest_column(fit: Regression, space: CardSpace, limit: int) -> tuple[float, Ints]:
+    """The column whose going loses least for each unit of a limit: that loss, and its terms."""
     losses = []
     for column in sorted(space.columns_of(fit.terms)):
         places = np.flatnonzero((space.columns[fit.terms] == column).any(axis=1))
         own, covariance = fit.coefficients[places], fit.covariance[np.ix_(places, places)]
-        losses.append((float(own @ np.linalg.solve(covariance, own)) / 2, places))
-    return min(losses, key=lambda pair: pair[0])
+        if usage := space.budget.usage[column, limit]:
+            losses.append((float(own @ np.linalg.solve(covariance, own) / 2 / usage), places))
+    return min(losses, key=lambda pair: pair[0], default=(_NO_ROOM, np.zeros(0, dtype=np.int64)))

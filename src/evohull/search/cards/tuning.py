@@ -3,6 +3,11 @@
 Losses and penalties are log-likelihoods, on the scale of the effective number of real rows.
 """
 
+# The loss is this share of the log loss, and for the rest twice the squared error, which curves
+# alike at even odds. The squared error is the mean cost over all ratios of costs, and so suits a
+# small card better. The log loss keeps the ends of the scale, and tight budgets, in order.
+LOG_SHARE = 0.3
+
 MOST_TESTS_IN_A_TERM = 2  # a third test gained nothing on held-out rows, and is harder to read
 
 # The candidates of one step. Histograms propose them, and each is then judged beside the others.

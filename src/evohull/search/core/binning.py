@@ -46,7 +46,10 @@ class Bins:
 def bin_sample(
     sample: Sample, n_bins: int, orders: Mapping[str, tuple[Value, ...]] | None = None
 ) -> tuple[list[Bins], Codes]:
-    """Each column's bins, and a row of bin codes for each. `orders` ranks some categories."""
+    """Each column's bins, and a row of bin codes for each.
+
+    `orders` has the columns that must be monotone, with the ranking of any that are categories.
+    """
     shares = sample.class_shares
     by_class = shares * ~sample.is_positive, shares * sample.is_positive
     codes = np.empty((len(sample.table.names), sample.table.n_rows), dtype=np.uint8)
@@ -56,6 +59,8 @@ def bin_sample(
         negatives, positives = (totals(inverse, share) for share in by_class)
         if column.kind.is_ordered:
             made, value_codes = _bin_ordered(column, values, negatives, positives, n_bins)
+            if orders and column.name in orders:  # only a threshold keeps new values in order
+                made = replace(made, values=made.values[:0])
         elif orders and column.name in orders:
             made, value_codes = _bin_ranked(column, values, orders[column.name])
         else:

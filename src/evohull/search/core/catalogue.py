@@ -8,15 +8,16 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from datetime import date, time
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Flags, Floats, Ints
+from evohull.arrays import AnyArray, Flags, Ints
+from evohull.errors import EvohullError
 from evohull.rules.conditions import Among, Compare, Condition, Missing, Test, count_tests, opposite
 from evohull.runtime.compiling import inline
 from evohull.search.core.binning import MISSING_BIN, Bins
-from evohull.table.kinds import Kind
+from evohull.search.core.trees import MAX_ARGUMENT
 
 NEVER, ALWAYS = 0, 1
 # What is known of a pair. Its bins are LOW to HIGH - 1. Pairs FIRST to LAST differ from it only
@@ -44,6 +45,11 @@ class Catalogue:
                 blocks.append(block)
                 first += len(low)
             starts.append(first)
+        if 2 * starts[-1] > MAX_ARGUMENT:
+            raise EvohullError(
+                f"These columns and their categories make over {MAX_ARGUMENT:,} different tests, "
+                "which is the limit. Leave some columns out."
+            )
         self.tests = Tests(
             np.concatenate(blocks), np.array(starts), np.flatnonzero(np.diff(starts))
         )
@@ -61,6 +67,25 @@ class Catalogue:
             for test in range(*(2 * self.tests.starts[column : column + 2])):
                 sizes[test] = count_tests(self.condition(test))
         return sizes
+
+    @cached_property
+    def columns(self) -> Ints:
+        """By test. NEVER and ALWAYS have -1."""
+        return np.repeat(np.r_[-1, self.tests.pairs[1:, COLUMN]], 2)
+
+    @cached_property
+    def directions(self) -> Ints:
+        """By test: 1 if high values pass, -1 if low ones do, and 0 if it is no threshold."""
+        return np.outer(self.tests.pairs[:, IS_THRESHOLD], [1, -1]).ravel()
+
+    @cached_property
+    def slopes(self) -> Ints:
+        """Like `directions`, where a column's riskier categories count as its high values."""
+        pairs = self.tests.pairs
+        ends = np.array([len(bins.values) + 2 for bins in self.bins])[pairs[:, COLUMN]]
+        sides = np.sign(pairs[:, LOW] + pairs[:, HIGH] - ends) * (pairs[:, LOW] < pairs[:, HIGH])
+        is_set = (self.directions == 0) & ~self.inner_values()
+        return np.where(is_set, np.outer(sides, [1, -1]).ravel(), self.directions)
 
     def condition(self, number: int) -> Condition:
         """Test `number`. On a column that had no missing values, a missing value fails it."""
@@ -112,15 +137,11 @@ class Catalogue:
 
 
 @inline
-def sum_passing(up_to: Floats, tests: Tests, pair: int, which: int) -> float:
-    """One of a histogram's sums, over the bins that pass the pair's first test.
-
-    `up_to` holds the cumulative sums by bin.
-    """
-    low, high = np.uint64(tests.pairs[pair, LOW] - 1), np.uint64(tests.pairs[pair, HIGH] - 1)
-    missing = up_to[MISSING_BIN, which] if tests.pairs[pair, WITH_MISSING] else 0.0
-    total: float = up_to[high, which] - up_to[low, which] + missing
-    return total
+def sum_passing(up_to: AnyArray, tests: Tests, pair: int) -> Any:
+    """A histogram's sum over the bins that pass the pair's first test, from its running sums."""
+    row = tests.pairs[np.uint64(pair)]
+    low, high = np.uint64(row[LOW] - 1), np.uint64(row[HIGH] - 1)
+    return up_to[high] - up_to[low] + up_to[MISSING_BIN] * row[WITH_MISSING]
 
 
 def _families(bins: Bins, max_set_size: int) -> Iterator[tuple[Ints, Ints | int, bool, bool]]:
@@ -135,6 +156,8 @@ def _families(bins: Bins, max_set_size: int) -> Iterator[tuple[Ints, Ints | int,
             continue
         for size in range(1, min(max_set_size, bins.count // 2) + 1):
             low = np.arange(1, len(bins.values) - size + 2)
+            if 2 * size == bins.count == len(bins.values):
+                low = low[1:]  # the first half is the opposite of the second
             yield low, low + size, with_missing, False
     if bins.has_missing and bins.count:
         yield np.ones(1, dtype=np.int64), 1, True, False
@@ -161,6 +184,13 @@ def _worded(test: Test, bins: Bins) -> Test:
     """The plainest test that treats the training rows as `test` does."""
     if isinstance(test, Compare | Among) and not bins.has_missing:
         test = replace(test, or_missing=False)
-    if isinstance(test, Among) and test.negated and bins.column.kind is Kind.BOOLEAN:
-        return replace(test, values=(not test.values[0],), negated=False)
+    values = list(map(bins.column.value_of, np.sort(bins.values)))
+    if bins.order or len(values) < bins.count:
+        return test
+    if isinstance(test, Compare) and len(values) == 2:
+        named = values[test.operator == ">="]
+        return Among(test.column, (named,), or_missing=test.or_missing)
+    if isinstance(test, Among) and test.negated and 2 * len(test.values) == len(values):
+        others = tuple(value for value in values if value not in test.values)
+        return replace(test, values=others, negated=False)
     return test

@@ -1,7 +1,7 @@
 """From the engine's trees to conditions."""
 
 from evohull.arrays import Ints
-from evohull.rules.conditions import Condition, at_least, if_else
+from evohull.rules.conditions import Condition, at_least, if_else, points_of_at_least
 from evohull.search.core import trees
 from evohull.search.core.catalogue import Catalogue
 from evohull.search.core.trees import AND, IF, NOT, OR
@@ -30,4 +30,8 @@ def _decode(nodes: list[int], at: int, catalogue: Catalogue, negated: bool) -> C
         return if_else(_decode(nodes, at + 1, catalogue, False), then, otherwise)
     k = 2 if op == AND else 1 if op == OR else trees.argument_of(node)
     parts = [_decode(nodes, place, catalogue, negated) for place in places]
-    return at_least(arity - k + 1 if negated else k, parts)
+    points = [trees.points_of(nodes[place]) for place in places]
+    k = sum(points) - k + 1 if negated else k
+    if max(points) == 1:
+        return at_least(k, parts)
+    return points_of_at_least(k, zip(parts, points, strict=True))

@@ -15,7 +15,6 @@ from evohull.rules.conditions import (
     Missing,
     Points,
     Test,
-    at_least,
     parts_of,
 )
 from evohull.rules.evaluate import Evaluator
@@ -44,10 +43,8 @@ def encode(condition: Condition, catalogue: Catalogue, table: Table, codes: Code
                 head = trees.make(TEST, 0, int(part))
             case AtLeast(k, parts):
                 head = trees.make(VOTE, len(parts), k)
-            case Points():  # a tree's votes are equal, so it needs the same share of them
-                part = part.without_negatives()
-                k = -(-part.k * len(part.parts) // sum(part.points))
-                return nodes(at_least(k, part.parts))
+            case Points():
+                return vote(part.without_negatives())
             case If():
                 head = trees.make(IF, 3, 0)
             case Compare() | Among() | Missing() | Lottery():
@@ -55,6 +52,16 @@ def encode(condition: Condition, catalogue: Catalogue, table: Table, codes: Code
             case _:
                 assert_never(part)
         return [head, *(node for child in parts_of(part) for node in nodes(child))]
+
+    def vote(given: Points) -> list[int]:
+        """Large points are scaled down, and the vote needs the same share of them."""
+        unit = max(max(given.points) / trees.MAX_POINTS, given.k / trees.MAX_ARITY, 1)
+        points = [max(round(each / unit), 1) for each in given.points]
+        k = min(-(-given.k * sum(points) // sum(given.points)), trees.MAX_ARITY)
+        written = [trees.make(VOTE, len(points), k)]
+        for (head, *rest), each in zip(map(nodes, given.parts), points, strict=True):
+            written += trees.with_points(head, each), *rest
+        return written
 
     tree = np.array(nodes(condition))
     trees.settle(tree, len(tree))

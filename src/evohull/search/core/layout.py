@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from evohull.arrays import Flags, Floats, Ints
+from evohull.arrays import Flags, Floats, Ints, totals
 from evohull.search.core.vectors import BLOCK
 
 PADDING = -1
@@ -23,12 +23,15 @@ class Layout(NamedTuple):
     weights: NDArray[np.uint32]  # of each word's rows: as negatives, and as positives
 
     @classmethod
-    def of_labels(cls, is_positive: Flags, weights: Floats) -> "Layout":
+    def of_labels(cls, is_positive: Flags, weights: Floats, twins: Ints | None = None) -> "Layout":
         """A row appears once for each binary digit of its weight.
 
         Unless they `are_counted_exactly`, weights are rounded to four binary digits, within 6%.
+        `twins` gives for each row the one that takes its weight, which must then be whole.
         """
         whole = _whole_numbers(weights, is_positive)
+        if twins is not None:
+            whole = totals(twins, whole, len(whole)).astype(np.int64)
         groups = [
             (
                 np.flatnonzero((whole >> digit & 1).astype(bool) & (is_positive == label)),

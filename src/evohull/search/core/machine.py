@@ -66,7 +66,7 @@ def translate(tree: Ints, rows: BitRows, machine: Machine, n_steps: int) -> tupl
         top -= arity
         out = machine.scratch + top * width
         if op == VOTE:
-            n_steps = _translate_vote(node, top, out, rows, machine, n_steps)
+            n_steps = _translate_vote(tree[place:], top, out, rows, machine, n_steps)
         else:
             then = always if op == OR else never if op == NOT else second
             otherwise = (
@@ -81,20 +81,25 @@ def translate(tree: Ints, rows: BitRows, machine: Machine, n_steps: int) -> tupl
 
 @inline
 def _translate_vote(
-    node: int, bottom: int, out: int, rows: BitRows, machine: Machine, n_steps: int
+    vote: Ints, bottom: int, out: int, rows: BitRows, machine: Machine, n_steps: int
 ) -> int:
-    """Keep, for each count that still matters, the rows with at least that many votes so far."""
-    k, n, width = trees.argument_of(node), trees.arity_of(node), min(TILE, rows.n_words)
+    """Keep, for each total that still matters, the rows with at least that many points so far."""
+    k, n, width = trees.argument_of(vote[0]), trees.arity_of(vote[0]), min(TILE, rows.n_words)
     reached = machine.stack[_COUNTERS:]
-    reached[0], reached[1] = row_of(rows, ALWAYS), machine.stack[bottom + n - 1]
-    for seen in range(2, n + 1):
-        voter = machine.stack[bottom + n - seen]
-        for count in range(min(seen, k), max(0, k - (n - seen) - 1), -1):
-            before = reached[count] if count < seen else row_of(rows, NEVER)
-            target = out if seen == n else machine.scratch + (_COUNTERS + count) * width
-            write_step(machine.steps, n_steps, target, voter, reached[count - 1], before)
-            reached[count] = target
+    reached[0], part, seen, to_come = row_of(rows, ALWAYS), 1, 0, trees.tally(vote, 0)[0]
+    for number in range(1, n + 1):
+        voter, points = machine.stack[bottom + n - number], trees.points_of(vote[part])
+        for total in range(min(seen + points, k), max(0, k - to_come + points - 1), -1):
+            if number == 1:
+                reached[total] = voter
+                continue
+            before = reached[total] if total <= seen else row_of(rows, NEVER)
+            target = out if number == n else machine.scratch + (_COUNTERS + total) * width
+            if_voted = reached[max(total - points, 0)]
+            write_step(machine.steps, n_steps, target, voter, if_voted, before)
+            reached[total] = target
             n_steps += 1
+        part, seen, to_come = part + trees.length_of(vote[part]), seen + points, to_come - points
     return n_steps
 
 

@@ -9,11 +9,13 @@ from evohull.runtime.compiling import kernel
 from evohull.search.core.binning import Codes
 from evohull.search.core.bitrows import BitRows
 from evohull.search.core.catalogue import Catalogue
-from evohull.search.core.layout import PADDING, Layout
+from evohull.search.core.layout import PADDING, Layout, are_counted_exactly
 from evohull.search.core.machine import Machine
 from evohull.search.core.scoring import weigh_tree
 
 N_WORKERS = 2  # that may search one set of rows at once, each with its own scratch space
+_MANY_ROWS = 2**13
+_HASH_FACTOR = np.uint64(0x9E3779B97F4A7C15)
 
 
 class PackedRows:
@@ -23,11 +25,14 @@ class PackedRows:
         self, catalogue: Catalogue, codes: Codes, chances: Floats, weights: Floats
     ) -> None:
         self.codes, self.chances, self.weights = codes, chances, weights
+        self._twins = None
         if ((chances == 0) | (chances == 1)).all():
             # Only rates matter, so each class may have its own unit, which keeps the rows short.
             is_positive = chances == 1
             units = [weights[side].min(initial=np.inf) for side in (~is_positive, is_positive)]
-            self.layout = Layout.of_labels(is_positive, weights / np.take(units, is_positive))
+            relative = weights / np.take(units, is_positive)
+            self._twins = _twins(codes, is_positive, relative)
+            self.layout = Layout.of_labels(is_positive, relative, self._twins)
         else:
             self.layout = Layout.of_chances(chances, weights)
         self.rows = BitRows.build(catalogue.tests, codes, self.layout, N_WORKERS)
@@ -47,7 +52,7 @@ class PackedRows:
     def bit_of_row(self) -> Ints:
         places = np.zeros(len(self.chances) + 1, dtype=np.int64)
         places[self.layout.rows] = np.arange(len(self.layout.rows))
-        return places[:PADDING]
+        return places[:PADDING] if self._twins is None else places[self._twins]
 
     @property
     def class_weights(self) -> Floats:
@@ -84,6 +89,18 @@ class PackedRows:
         rates, words = np.empty((len(forest), 2)), np.empty((n_kept, self.rows.n_words), np.uint64)
         _measure_trees(rates, words, forest, self.rows, Machine.on(self.rows))
         return rates, words
+
+
+def _twins(codes: Codes, is_positive: Flags, weights: Floats) -> Ints | None:
+    """For each row, the first with the same bins and class; or None if merging would not pay."""
+    n_rows = len(weights)
+    if n_rows < _MANY_ROWS or weights.sum() > 2**30 or not are_counted_exactly(weights):
+        return None
+    keys = is_positive.astype(np.uint64)
+    for column in codes:
+        keys = keys * _HASH_FACTOR + column
+    _, first, places = np.unique(keys, return_index=True, return_inverse=True)
+    return first[places] if 2 * len(first) < n_rows else None
 
 
 @kernel

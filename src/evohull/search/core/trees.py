@@ -12,14 +12,16 @@ import numpy as np
 from evohull.arrays import Ints
 from evohull.runtime.compiling import helper, inline
 
-# LEAF and IF are the paper's Tree type, and the rest its Cond type. A VOTE is "at least k of".
+# LEAF and IF are the paper's Tree type, and the rest its Cond type. A VOTE holds where its parts
+# that hold have at least k points.
 LEAF, IF, TEST, AND, OR, NOT, VOTE = range(7)
 MAX_NODES = 4008
 MAX_ARITY = 63
 MAX_DEPTH = 31
+MAX_POINTS = 4  # that a node gives to the vote above it
 
-_OP, _ARITY, _DEPTH, _TESTS, _LENGTH = 24, 27, 33, 39, 51
-_ARGUMENT_MASK = (1 << _OP) - 1
+_POINTS, _OP, _ARITY, _DEPTH, _TESTS, _LENGTH = 22, 24, 27, 33, 39, 51
+MAX_ARGUMENT = (1 << _POINTS) - 1
 _SIZE_MASK = -1 << _TESTS
 
 Node = TypeVar("Node", int, Ints)
@@ -38,12 +40,22 @@ def make(op: int, arity: int, argument: int) -> int:
 
 @inline
 def argument_of(node: Node) -> Node:
-    return node & _ARGUMENT_MASK
+    return node & MAX_ARGUMENT
 
 
 @inline
 def with_argument(node: int, argument: int) -> int:
-    return node & ~_ARGUMENT_MASK | argument
+    return node & ~MAX_ARGUMENT | argument
+
+
+@inline
+def points_of(node: Node) -> Node:
+    return (node >> _POINTS & 3) + 1
+
+
+@inline
+def with_points(node: int, points: int) -> int:
+    return node & ~(3 << _POINTS) | (points - 1) << _POINTS
 
 
 @inline
@@ -71,6 +83,23 @@ def length_of(node: Node) -> Node:
     return node >> _LENGTH & 4095
 
 
+@inline
+def tally(tree: Ints, vote: int) -> tuple[int, int]:
+    """The points of all the parts of the node at `vote`, and of the least of them."""
+    part, total, least = vote + 1, 0, MAX_POINTS
+    for _ in range(arity_of(tree[vote])):
+        total, least = total + points_of(tree[part]), min(least, points_of(tree[part]))
+        part += length_of(tree[part])
+    return total, least
+
+
+@inline
+def is_checklist(tree: Ints, at: int) -> bool:
+    """Whether the node is a vote, but no plain AND or OR."""
+    node: int = tree[at]
+    return op_of(node) == VOTE and 1 < argument_of(node) < tally(tree, at)[0]
+
+
 def sizes(forest: Ints) -> Ints:
     """How many tests each tree has."""
     return tests_of(forest[:, 0])
@@ -87,6 +116,7 @@ def settle(tree: Ints, length: int) -> int:
     """Measure the first `length` nodes afresh. Returns the tree's depth."""
     for place in range(length - 1, -1, -1):
         node = make(op_of(tree[place]), arity_of(tree[place]), argument_of(tree[place]))
+        node = with_points(node, points_of(tree[place]))
         for _ in range(arity_of(node)):
             node += tree[place + length_of(node)] & _SIZE_MASK
         tree[place] = node

@@ -17,13 +17,15 @@ from evohull.search.core.catalogue import COLUMN, NEVER, Tests
 from evohull.search.core.machine import Machine
 from evohull.search.core.nodes import NOWHERE
 from evohull.search.core.scoring import NOT_KEPT, weigh_tree
-from evohull.search.core.trees import IF, VOTE, Limits
-from evohull.search.guided import moves
+from evohull.search.core.trees import IF, Limits
+from evohull.search.guided import edits, moves
 from evohull.search.guided.archive import Archive, draw, loss, offer
+from evohull.search.guided.prices import price
 from evohull.search.guided.scan import Scanner, fill_best
-from evohull.search.guided.tuning import FROM_POPULATION, MATE_RANGE, NODE_COST, TOURNAMENT_SIZE
+from evohull.search.guided.tuning import FROM_POPULATION, MATE_RANGE, TOURNAMENT_SIZE
 from evohull.search.selection import Ranking, Selection, survive
 
+WORST = 2.0  # both errors of a tree that is not to survive
 _MATE, _SPARE = -1, -2
 
 
@@ -65,10 +67,12 @@ def breed(
                 fill_best(
                     child, hole, archive.aims[aim], scanner, tests, rows, machine, breeder.random
                 )
-            fpr, tpr = weigh_tree(child, NOT_KEPT, rows, machine)
-            offer(archive, child, fpr, 1 - tpr)
-            penalty = NODE_COST * trees.length_of(child[0])
-            points[slot, 0], points[slot, 1] = fpr + penalty, 1 - tpr + penalty
+            penalty = price(child, scanner.prices)
+            points[slot, 0] = points[slot, 1] = WORST
+            if penalty < np.inf:
+                fpr, tpr = weigh_tree(child, NOT_KEPT, rows, machine)
+                offer(archive, child, fpr, 1 - tpr, penalty)
+                points[slot, 0], points[slot, 1] = fpr + penalty, 1 - tpr + penalty
         survive(points, 2 * size, size, breeder.selection, ranking, breeder.random)
 
 
@@ -85,6 +89,7 @@ def _vary(child: Ints, aim: int, breeder: Breeder, archive: Archive, tests: Test
     hole = moves.apply(move, child, mate, breeder.forest[_SPARE], tests, random)
     if hole == NOWHERE:
         _trim(child, most, random)
+    edits.tidy(child)
     return hole
 
 
@@ -114,8 +119,7 @@ def _is_readable(tree: Ints, limits: Limits) -> bool:
     checklist_end = deepest_allowed = 0
     for place in range(trees.length_of(tree[0])):
         node = tree[place]
-        is_vote = trees.op_of(node) == VOTE
-        is_checklist = is_vote and 1 < trees.argument_of(node) < trees.arity_of(node)
+        is_checklist = trees.is_checklist(tree, place)
         if place >= checklist_end:
             deepest_allowed = limits.depth
         elif is_checklist or trees.op_of(node) == IF:

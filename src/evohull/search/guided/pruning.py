@@ -31,16 +31,16 @@ def _prune(
     """
     for tree in forest:
         weigh_tree(tree, machine.kept, rows, machine)
-        attempt = 2
-        while attempt < 2 * trees.length_of(tree[0]):
+        at, laxer = 1, 0
+        while at < trees.length_of(tree[0]):
             trees.copy_tree(spare, tree)
-            edits.drop(spare, attempt // 2, attempt % 2)
+            edits.drop(spare, at, laxer)
             weigh_tree(spare, machine.kept + rows.n_words, rows, machine)
-            attempt += 1
+            at, laxer = (at, laxer + 1) if laxer < trees.points_of(tree[at]) else (at + 1, 0)
             if _disagreement(row_shares, rows, machine) < least:
                 trees.copy_tree(tree, spare)
                 weigh_tree(tree, machine.kept, rows, machine)
-                attempt = 2
+                at, laxer = 1, 0
 
 
 @inline

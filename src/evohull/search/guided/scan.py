@@ -1,10 +1,13 @@
-"""The best test for one place in a tree, from histograms of the rows that the place decides."""
+"""The best test for one place in a tree, from histograms of the rows that the place decides.
+
+A bin's two rates share one integer, in fixed point, so that a row costs a single addition.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Flags, Floats, Ints, Words
+from evohull.arrays import Floats, Ints, Words
 from evohull.runtime.compiling import helper, inline
 from evohull.runtime.random import below
 from evohull.search.core import trees
@@ -14,23 +17,24 @@ from evohull.search.core.catalogue import ALWAYS, NEVER, Tests, sum_passing
 from evohull.search.core.machine import Machine
 from evohull.search.core.scoring import weigh_tree
 from evohull.search.core.vectors import count_ones, lowest_one
-from evohull.search.guided.archive import loss
+from evohull.search.guided.archive import SCALE, loss
+from evohull.search.guided.prices import Prices, price
+from evohull.search.guided.tuning import SCANNED_COLUMNS, SCANNED_ROWS
+
+_ONE = 2**27  # a rate of 1, with room for a sample's sums to overshoot
 
 
 class Scanner(NamedTuple):
     codes: Codes  # a row for each bit of the layout
-    allowed: Flags  # by test
+    prices: Prices
     n_bins: Ints  # by column
-    most_rows: int
     columns: Ints  # those under scan
-    histograms: Floats  # by scanned column and bin: what it adds to the FPR, and to the TPR
+    histograms: Ints  # by scanned column and bin: what it adds to the FPR, and to the TPR
 
     @classmethod
-    def of(
-        cls, codes: Codes, allowed: Flags, n_bins: Ints, most_rows: int, width: int
-    ) -> "Scanner":
-        histograms = np.zeros((width, MAX_BINS + 6, 2))
-        return cls(codes, allowed, n_bins, most_rows, np.zeros(width, dtype=np.int64), histograms)
+    def of(cls, codes: Codes, prices: Prices, n_bins: Ints) -> "Scanner":
+        histograms = np.zeros((SCANNED_COLUMNS, MAX_BINS + 6), dtype=np.int64)
+        return cls(codes, prices, n_bins, np.zeros(SCANNED_COLUMNS, dtype=np.int64), histograms)
 
 
 @helper
@@ -51,19 +55,41 @@ def fill_best(
     _fill_histograms(scanner, rows, machine, random)
     for slot in range(len(scanner.columns)):
         column, up_to = scanner.columns[slot], scanner.histograms[slot]
-        for code in range(1, scanner.n_bins[column] + 1):
-            up_to[code, 0] += up_to[code - 1, 0]
-            up_to[code, 1] += up_to[code - 1, 1]
-        for pair in range(tests.starts[column], tests.starts[column + 1]):
-            more_fpr = sum_passing(up_to, tests, pair, 0)
-            more_tpr = sum_passing(up_to, tests, pair, 1)
-            for negated in range(2):
-                fpr = full[0] - more_fpr if negated else base[0] + more_fpr
-                tpr = full[1] - more_tpr if negated else base[1] + more_tpr
-                value = loss(aim, fpr, 1 - tpr)
-                if value < least and scanner.allowed[2 * pair + negated]:
-                    best, least = 2 * pair + negated, value
+        total = 0
+        for code in range(scanner.n_bins[column] + 1):
+            total += up_to[code]
+            up_to[code] = total
+        for test, value in _best_each_way(column, up_to, base, full, aim, scanner.prices, tests):
+            if value < least:
+                tree[at] = trees.with_argument(tree[at], test)
+                value += aim[SCALE] * (price(tree, scanner.prices) - scanner.prices.by_test[test])
+                if value < least:
+                    best, least = test, value
     tree[at] = trees.with_argument(tree[at], best)
+
+
+@inline
+def _best_each_way(
+    column: int,
+    up_to: Ints,
+    base: tuple[float, float],
+    full: tuple[float, float],
+    aim: Floats,
+    prices: Prices,
+    tests: Tests,
+) -> tuple[tuple[int, float], tuple[int, float]]:
+    """The column's best test and the best opposite of one, each with its loss and own price."""
+    straight = negated = (NEVER, np.inf)
+    for pair in range(tests.starts[column], tests.starts[column + 1]):
+        fpr, tpr = _rates_in(sum_passing(up_to, tests, pair))
+        value = loss(aim, base[0] + fpr, 1 - base[1] - tpr) + aim[SCALE] * prices.by_test[2 * pair]
+        if value < straight[1]:
+            straight = 2 * pair, value
+        value = loss(aim, full[0] - fpr, 1 - full[1] + tpr)
+        value += aim[SCALE] * prices.by_test[2 * pair + 1]
+        if value < negated[1]:
+            negated = 2 * pair + 1, value
+    return straight, negated
 
 
 @inline
@@ -84,20 +110,26 @@ def _fill_histograms(scanner: Scanner, rows: BitRows, machine: Machine, random: 
         n_deciding += int(np.int64(count_ones(without[word] ^ with_test[word])))
     for slot in range(len(scanner.columns)):
         for code in range(scanner.n_bins[scanner.columns[slot]] + 1):
-            scanner.histograms[slot, code, 0] = scanner.histograms[slot, code, 1] = 0
-    stride = 1 + n_deciding // scanner.most_rows
-    scales = stride / rows.totals[0], stride / rows.totals[1]
+            scanner.histograms[slot, code] = 0
+    stride = 1 + n_deciding // SCANNED_ROWS
+    scales = _ONE * stride / rows.totals[0], _ONE * stride / rows.totals[1]
     for word in range(below(random, stride), rows.n_words, stride):
         fpr, tpr = rows.weights[0, word] * scales[0], rows.weights[1, word] * scales[1]
-        _add_rows(scanner, word, with_test[word] & ~without[word], fpr, tpr)
-        _add_rows(scanner, word, without[word] & ~with_test[word], -fpr, -tpr)
+        rates = (int(fpr + 0.5) << 32) + int(tpr + 0.5)
+        _add_rows(scanner, word, with_test[word] & ~without[word], rates)
+        _add_rows(scanner, word, without[word] & ~with_test[word], -rates)
 
 
 @inline
-def _add_rows(scanner: Scanner, word: int, members: np.uint64, fpr: float, tpr: float) -> None:
+def _add_rows(scanner: Scanner, word: int, members: np.uint64, rates: int) -> None:
     while members:
-        codes = scanner.codes[64 * word + lowest_one(members)]
+        codes = scanner.codes[np.uint64(64 * word + lowest_one(members))]
         members &= members - np.uint64(1)
-        for slot in range(len(scanner.columns)):
-            sums = scanner.histograms[slot, codes[np.uint64(scanner.columns[slot])]]
-            sums[0], sums[1] = sums[0] + fpr, sums[1] + tpr
+        for slot in range(SCANNED_COLUMNS):
+            scanner.histograms[slot, codes[np.uint64(scanner.columns[slot])]] += rates
+
+
+@inline
+def _rates_in(packed: int) -> tuple[float, float]:
+    tpr = packed << 32 >> 32
+    return (packed - tpr >> 32) / _ONE, tpr / _ONE

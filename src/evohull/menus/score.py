@@ -49,9 +49,12 @@ class Score:
         return [condition for condition, _ in self.points]
 
     def probability(self, table: Table) -> Floats:
+        return logistic(self.log_odds(table))
+
+    def log_odds(self, table: Table) -> Floats:
         log_odds = np.full(table.n_rows, self.intercept)
         for rows, block in table.blocks():
             evaluator = Evaluator(block)
             for condition, points in self.points:
                 log_odds[rows] += points * evaluator.holds(condition)
-        return logistic(log_odds)
+        return log_odds

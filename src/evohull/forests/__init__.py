@@ -1,0 +1,1 @@
+"""Decision trees on binned columns, compiled. A small fit cannot wait for a library's."""

@@ -1,0 +1,120 @@
+"""Extra trees and boosted trees, for two classes. Codes are by column, then row."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import logit
+
+from evohull.arrays import Flags, Floats, Words
+from evohull.forests.grower import CHILD, COLUMN, THRESHOLD, Growth, Nodes, Work, grow, shuffle_in
+from evohull.runtime.compiling import helper, kernel
+from evohull.search.core.binning import Codes
+
+_ROW_SHARE = 0.6  # that each boosted tree is grown on
+_BLOCK = 16  # rows that go down a tree side by side, so that none waits for another's memory
+
+
+class Forest(NamedTuple):
+    nodes: Nodes  # by tree, then node
+    values: Floats
+    gains: Floats  # by column
+
+    def scores(self, codes: Codes) -> Floats:
+        """The sum of each row's leaves."""
+        scores = np.zeros(codes.shape[1])
+        _add_leaves(scores, self.nodes, self.values, codes, np.zeros(_BLOCK, dtype=np.uint64))
+        return scores
+
+
+def extra_trees(
+    codes: Codes, y: Flags, weights: Floats, n_trees: int, growth: Growth, random: Words
+) -> Forest:
+    """Its scores are shares of positives."""
+    forest, work = _empty(codes, n_trees, growth, random)
+    _grow_all(forest, codes, np.column_stack([weights * y, weights]), growth, work)
+    return forest._replace(values=forest.values / n_trees)
+
+
+def boosted_trees(
+    codes: Codes,
+    y: Flags,
+    weights: Floats,
+    n_trees: int,
+    growth: Growth,
+    random: Words,
+    learning_rate: float,
+) -> Forest:
+    """Its scores are log-odds, less those of the labels as a whole."""
+    forest, work = _empty(codes, n_trees, growth, random)
+    log_odds = np.full(len(y), logit(np.average(y, weights=weights)))
+    labels, targets = np.column_stack([weights * y, weights]), np.empty((len(y), 2))
+    steps = learning_rate, max(round(_ROW_SHARE * len(y)), 1)
+    places = np.zeros(_BLOCK, dtype=np.uint64)
+    _boost(forest, codes, labels, steps, growth, work, log_odds, targets, places)
+    return forest
+
+
+def _empty(codes: Codes, n_trees: int, growth: Growth, random: Words) -> tuple[Forest, Work]:
+    n_nodes = min(2 ** (growth.max_depth + 1), 2 * codes.shape[1] // growth.min_leaf + 1)
+    nodes, work = (
+        np.zeros((n_trees, n_nodes, 3), dtype=np.int32),
+        Work.sized(codes, n_nodes, random),
+    )
+    return Forest(nodes, np.zeros((n_trees, n_nodes)), work.gains), work
+
+
+@kernel
+def _grow_all(forest: Forest, codes: Codes, targets: Floats, growth: Growth, work: Work) -> None:
+    for tree in range(len(forest.nodes)):
+        grow(forest.nodes[tree], forest.values[tree], codes, targets, len(targets), growth, work)
+
+
+@kernel
+def _boost(
+    forest: Forest,
+    codes: Codes,
+    labels: Floats,
+    steps: tuple[float, int],
+    growth: Growth,
+    work: Work,
+    log_odds: Floats,
+    targets: Floats,
+    places: Words,
+) -> None:
+    """`labels` has each row's weight if positive, and its weight. `steps`, the rate and rows."""
+    learning_rate, n_rows = steps
+    for tree in range(len(forest.nodes)):
+        for place in range(n_rows):
+            row = shuffle_in(work.rows, place, work.random)
+            chance = 1 / (1 + np.exp(-log_odds[row]))
+            targets[row, 0] = labels[row, 0] - labels[row, 1] * chance
+            targets[row, 1] = labels[row, 1] * chance * (1 - chance)
+        nodes, values = forest.nodes[tree], forest.values[tree]
+        grow(nodes, values, codes, targets, n_rows, growth, work)
+        for node in range(len(values)):
+            values[node] *= learning_rate
+        _add_tree(log_odds, nodes, values, codes, places)
+
+
+@kernel
+def _add_leaves(scores: Floats, nodes: Nodes, values: Floats, codes: Codes, places: Words) -> None:
+    for tree in range(len(nodes)):
+        _add_tree(scores, nodes[tree], values[tree], codes, places)
+
+
+@helper
+def _add_tree(scores: Floats, nodes: Nodes, values: Floats, codes: Codes, places: Words) -> None:
+    for start in range(0, len(scores), _BLOCK):
+        count, has_moved = np.uint64(min(_BLOCK, len(scores) - start)), True
+        for slot in range(count):
+            places[slot] = 0
+        while has_moved:
+            has_moved = False
+            for slot in range(count):
+                node = nodes[places[slot]]
+                code = codes[np.uint64(node[COLUMN]), np.uint64(start) + slot]
+                child = np.uint64(node[CHILD] + (code >= node[THRESHOLD]))
+                has_moved |= child != places[slot]
+                places[slot] = child
+        for slot in range(count):
+            scores[np.uint64(start) + slot] += values[places[slot]]

@@ -1,0 +1,110 @@
+"""A policy from a menu. Each tier's budget counts what the tiers above it flag."""
+
+import warnings
+from collections.abc import Mapping, Sequence
+from dataclasses import fields, replace
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from evohull.arrays import Floats
+from evohull.errors import EvohullError, option, suggestion
+from evohull.labelled.labels import Label
+from evohull.policies.policy import Policy
+from evohull.roc.choice import Choice, Goal
+from evohull.roc.rates import Rates
+from evohull.rules.rule import Rule
+
+if TYPE_CHECKING:
+    from evohull.menus.menu import Menu
+
+TIER_SETTINGS = (*(field.name for field in fields(Goal)), "max_tests", "max_cost", "confidence")
+
+
+def tier_choice(action: Label, settings: Any) -> Choice:
+    """`settings` are as the user gave them."""
+    if not isinstance(settings, Mapping):
+        raise EvohullError(f"Give tier {action!r} its budgets, as in {{'max_alert_rate': 0.1}}.")
+    for name in settings.keys() - {*TIER_SETTINGS, "rule"}:
+        hint = suggestion(str(name), TIER_SETTINGS)
+        raise EvohullError(f"Tier {action!r} cannot be chosen by {name!r}. {hint}")
+    return Choice(**settings)
+
+
+def policy_of(menu: "Menu", choice: Choice) -> Policy:
+    """What `choice` asks besides its tiers, such as a prevalence, holds for each of them."""
+    shared = {name: getattr(choice, name) for name in choice.asked - {"tiers", "otherwise"}}
+    if not choice.tiers:
+        raise EvohullError(f"A policy needs at least one tier, from {option('tiers')}.")
+    for name in shared.keys() - {"prevalence", "confidence", "max_tests", "max_cost"}:
+        raise EvohullError(f"With tiers, {option(name)} belongs in a tier.")
+    if menu.is_nested:  # every tier must be a cut-off of the one card
+        menu = menu.within(max_cost=shared.pop("max_cost", None))
+        if any(own.max_cost is not None for own in choice.tiers.values()):
+            raise EvohullError(f"Tiers share one card, so give {option('max_cost')} for them all.")
+    rules: list[Rule] = []
+    reach: list[Rates] = []
+    for action, own in choice.tiers.items():
+        asked = replace(own, **{k: v for k, v in shared.items() if k not in own.asked})
+        try:
+            rule, rates = _next_tier(menu, asked, rules, reach[-1] if reach else None)
+        except EvohullError as error:
+            counted = ", counting those above it" * bool(rules)
+            raise EvohullError(f"In tier {action!r}{counted}: {error}") from None
+        if np.allclose(rates.shares, reach[-1].shares if reach else 0, rtol=0, atol=1e-11):
+            warnings.warn(f"Tier {action!r} gets no rows. Loosen its budget.", stacklevel=4)
+        rules.append(rule)
+        reach.append(rates)
+    otherwise = "pass" if choice.otherwise is None else choice.otherwise
+    tiers = tuple(zip(choice.tiers, rules, strict=True))
+    return Policy(tiers, otherwise, tuple(reach), _held_out(menu, rules), menu.origin)
+
+
+def _next_tier(
+    menu: "Menu", choice: Choice, above: Sequence[Rule], reach: Rates | None
+) -> tuple[Rule, Rates]:
+    """The tier's rule, and the rates of all that it and those `above` flag."""
+    if reach is None:
+        rule = menu.chosen(choice)
+        return rule, rule.rates
+    if choice.confidence and not menu.is_nested:
+        raise EvohullError(
+            "Separate rules carry a guarantee only in the first tier. A card's cut-offs do in all."
+        )
+
+    def joined(rule: Rule) -> Rates:
+        return _joined(menu, rule, above, reach, choice.max_alert_rate is not None)
+
+    if choice.rule is not None:
+        rule = menu.chosen(choice)
+        return rule, joined(rule)
+    within = menu.narrowed(choice)
+    offers = [replace(r, evidence=(*r.evidence[:-1], joined(r))) for r in within.rules]
+    best = replace(within, rules=tuple(offers)).choose(choice.goal, choice.confidence)
+    return within.rules[offers.index(best)], best.rates
+
+
+def _joined(
+    menu: "Menu", rule: Rule, above: Sequence[Rule], reach: Rates, limits_alerts: bool
+) -> Rates:
+    """Overlaps of pairs settle the rates of two tiers. Of more, they give the safer bound."""
+    own, others = rule.rates.shares, np.array([other.rates.shares for other in above])
+    common: Floats = np.minimum(own, others) * [menu.overlap(rule, other) for other in above]
+    outside = others - common
+    most = np.minimum(own + outside.sum(axis=0), reach.shares + own - common.max(axis=0))
+    least = np.maximum(own + outside.max(axis=0), reach.shares + own - common.sum(axis=0))
+    is_recall = np.arange(len(own)) % 2 == 1
+    shares = np.where(is_recall & (not limits_alerts), least, most)
+    if menu.is_nested:
+        shares = own
+    return rule.rates.at(*np.maximum(shares, reach.shares).round(12).tolist())
+
+
+def _held_out(menu: "Menu", rules: Sequence[Rule]) -> tuple[Rates, ...]:
+    """Known where each tier takes in those above it, or there is only one."""
+    held_out = [rule.held_out for rule in rules if rule.held_out]
+    if len(rules) > 1 and not menu.is_nested:
+        return ()
+    return tuple(
+        max(held_out[: n + 1], key=lambda rates: rates.alert_rate) for n in range(len(held_out))
+    )

@@ -1,0 +1,1 @@
+"""Rules in order, each with an action."""
