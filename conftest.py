@@ -1,6 +1,7 @@
 """Settings for the tests and for the docstrings' examples."""
 
 import os
+import sys
 
 import pytest
 
@@ -18,6 +19,9 @@ def examples_write_to_a_scratch_folder(request, monkeypatch):
     if isinstance(request.node, pytest.DoctestItem):
         monkeypatch.setenv("MPLBACKEND", "agg")
         monkeypatch.chdir(request.getfixturevalue("tmp_path"))
+    yield
+    if pyplot := sys.modules.get("matplotlib.pyplot"):
+        pyplot.close("all")
 
 
 @pytest.hookimpl(wrapper=True)

@@ -13,7 +13,7 @@ NAMES = {
     "members": "MOGAEC's member evaluations against scikit-learn, and its memory",
     "selector": "EnsembleSelector against greedy forward selection",
     "scale": "a million rows against LightGBM, and ten million",
-    "streaming": "evohull predict on ten million rows against DuckDB alone",
+    "streaming": "predict and evaluate on ten million rows, against DuckDB alone",
     "interfaces": "every feature through every interface, on small and large inputs",
     "studies": "the study runner's overhead, and its speed-up on two workers",
 }

@@ -11,7 +11,6 @@ import duckdb
 
 from benchmarks.common import header, in_process, row
 from evohull import load
-from evohull.rules.export.sql import to_sql
 
 ROWS = """
 COPY (
@@ -47,14 +46,20 @@ def run(folder):
         rule = load(work / "m.json").choose(max_fpr=0.2)
         command = "-m evohull predict m.json large.csv --max-fpr 0.2 --id id -o a.csv"
         ours = min(in_process(*command.split(), cwd=work) for _ in range(2))
-        bare = to_sql(rule.condition, rule.inputs, "duckdb", {name: name for name in rule.columns})
+        bare = rule.to_sql(plain=True)
         theirs = min(in_process("-c", ALONE, bare, cwd=work) for _ in range(2))
         assert filecmp.cmp(work / "a.csv", work / "b.csv", shallow=False)
         header(
             f"10 million rows, {rule.n_tests} tests of {len(rule.columns)} columns",
             "seconds",
             "peak, GB",
+            "× predict",
         )
-        row("evohull predict", *ours[:2])
-        row("DuckDB alone", *theirs[:2])
-        row("ratio", ours[0] / theirs[0], "")
+        row("`evohull predict`", *ours[:2], 1)
+        row("DuckDB alone", *theirs[:2], theirs[0] / ours[0])
+        for options in ("", "--weight amount --by opened:month --against age<30"):
+            command = f"-m evohull evaluate m.json large.csv --max-fpr 0.2 {options}"
+            seconds, peak, _ = min(in_process(*command.split(), cwd=work) for _ in range(2))
+            row(
+                f"`evohull evaluate {options}`".replace(" `", "`"), seconds, peak, seconds / ours[0]
+            )

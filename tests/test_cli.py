@@ -129,7 +129,7 @@ def test_a_weighted_model_says_so_and_is_evaluated_by_weight(cli, files):
         "fit", "data.csv", "--target", "verdict", "--weight", "amount", "-o", "w.json", *QUICK
     )
     assert "not used in rules: amount" in fit.err
-    assert "held-out rows, by weight" in cli("evaluate", "w.json", "data.csv", "--cost-fn", 1).out
+    assert "rows given, by amount" in cli("evaluate", "w.json", "data.csv", "--cost-fn", 1).out
     assert "by weight" not in cli("show", "model.json").out
 
 
@@ -162,18 +162,19 @@ def test_evaluate_measures_the_rule_chosen_without_the_new_rows(cli, files):
     ] == pytest.approx(
         [flags[is_fraud].mean(), flags[~is_fraud].mean(), is_fraud[flags].mean(), flags.mean()]
     )
-    assert (printed["source"], printed["expected_fpr"]) == ("held-out rows", rule.fpr)
+    assert (printed["source"], printed["expected_fpr"]) == ("rows given", rule.fpr)
 
 
 def test_evaluate_needs_only_the_columns_that_it_measures(cli, files):
     used = list(files.choose(cost_fn=1).columns)
     X[used].assign(y=Y).to_csv("few.csv", index=False)
     assert (
-        "held-out" in cli("evaluate", "model.json", "few.csv", "--target", "y", "--cost-fn", 1).out
+        "rows given"
+        in cli("evaluate", "model.json", "few.csv", "--target", "y", "--cost-fn", 1).out
     )
     options = "--target verdict --max-fpr 0.3 --mix-on txn_id --report r.html --current-rule AGE<30"
     assert "IN SAMPLE" in cli("evaluate", "model.json", "data.csv", *options.split()).out
-    assert "newly caught" in Path("r.html").read_text(encoding="utf-8")
+    assert "newly flagged" in Path("r.html").read_text(encoding="utf-8")
 
 
 def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
@@ -184,7 +185,10 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
     )
     expected = load("e.json").choose(max_members=3).predict(rows).tolist()
     assert column(cli("predict", "e.json", "a.csv", "--max-members", 3).out) == expected
-    assert json.loads(cli("evaluate", "e.json", "a.csv", "--json").out)["held_out_accuracy"] > 0.8
+    assert (
+        json.loads(cli("evaluate", "e.json", "a.csv", "--json").out)["accuracy"][-1]["accuracy"]
+        > 0.8
+    )
     assert "has no rule" in cli("export", "e.json", status=1).err
     cli(
         "fit",
@@ -200,7 +204,7 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
         "--max-evaluations",
         2000,
     )
-    assert "THEN 'bee' ELSE 'not bee'" in cli("evaluate", "r.json", "a.csv").out
+    assert "THEN 'bee' ELSE 'not bee'" in cli("evaluate", "r.json", "a.csv", "--rule", 1).out
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from numpydoc.validate import validate
 PACKAGES = ["evohull", "evohull.report", "evohull.study"]
 # What the manual names or a public function returns, but no package exports.
 OTHERS = [
+    "evohull.evaluation.result.Evaluation",
     "evohull.labelled.rows.LabelledRows",
     "evohull.roc.rates.Rates",
     "evohull.search.selection.rank",

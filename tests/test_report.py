@@ -1,111 +1,24 @@
-import shutil
-
 import matplotlib
 import numpy as np
 import pytest
-from playwright.sync_api import sync_playwright
 from samples import bells, blobs, payments, rates
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 
-from evohull import HullClassifier, MOGAECClassifier, Rule, ScorecardClassifier, ScoreHull, report
+from evohull import (
+    HullClassifier,
+    MOGAECClassifier,
+    Rule,
+    ScoreHull,
+    evaluate,
+    report,
+)
 from evohull.baselines.boosting import fit_tuned_boosting
 from evohull.labelled.rows import labelled_rows
 from evohull.labelled.sample import Sample
 from evohull.table.table import as_table
 
 matplotlib.use("agg")
-
-HOSTILE = "</script><script>window.pwned = '$x$'</script>"
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = (
-        shutil.which("chromium")
-        or shutil.which("chromium-browser")
-        or pytest.skip("needs Chromium")
-    )
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
-
-
-@pytest.fixture
-def opened(browser, tmp_path):
-    """Opens a page at phone width, and checks afterwards that it kept quiet and to itself."""
-    page, noise = browser.new_page(viewport={"width": 390, "height": 800}), []
-    page.on("console", lambda message: noise.append(message.text))
-    page.on("pageerror", noise.append)
-    page.on(
-        "request", lambda request: request.url.endswith("page.html") or noise.append(request.url)
-    )
-
-    def open_page(html):
-        (tmp_path / "page.html").write_text(html, encoding="utf-8")
-        page.goto((tmp_path / "page.html").as_uri())
-        return page
-
-    yield open_page
-    assert noise == []
-    assert page.evaluate("window.pwned") is None
-    assert page.evaluate("document.documentElement.scrollWidth") <= 390
-
-
-def test_the_slider_brings_up_the_rule_that_choose_gives(opened):
-    (X, y), (X_new, y_new) = (
-        (X.rename(columns={"amount": HOSTILE}), y) for X, y in (payments(600), payments(400, 1))
-    )
-    model = HullClassifier(max_evaluations=4000).fit(X, y)
-    page = opened(
-        report.rule_report(
-            model, X_new, y_new, training=(X, y), current_rule="age < 30", title=HOSTILE
-        )
-    )
-    seen = []
-    for stop, budget in ((10, 0.05), (19, 0.5)):
-        page.locator("#stop").fill(str(stop))
-        rule = model.choose(max_fpr=budget)
-        assert page.locator("article:visible .rule").text_content() == str(rule)
-        assert page.locator("article:visible .sql").text_content() == rule.to_sql()
-        assert page.locator("svg .chosen").count() == 1
-        seen.append(str(rule))
-    assert seen[0] != seen[1]
-    assert HOSTILE in seen[0]
-    caught = rule.flags(X_new) & ~Rule.parse("age < 30").flags(X_new) & (y_new == "fraud")
-    assert page.locator("article:visible .figures b").first.text_content() == str(caught.sum())
-    page.select_option("#mode", index=4)
-    page.select_option("#size", "2")
-    assert page.locator("article:visible .rule").text_content() == str(
-        model.choose(cost_fn=1, max_tests=2)
-    )
-    assert "boosted trees" in page.content()
-
-
-def test_the_card_stays_still_as_the_cut_off_moves(opened):
-    X, y = payments(900)
-    X = X.rename(columns={"amount": HOSTILE})
-    model = ScorecardClassifier(12, teacher=None).fit(X[:600], y[:600])
-    page = opened(report.rule_report(model, X[600:], y[600:], training=(X[:600], y[:600])))
-    card, seen = page.locator(".points"), []
-    for stop, budget in ((10, 0.05), (19, 0.5)):
-        page.locator("#stop").fill(str(stop))
-        rule = model.choose(max_fpr=budget)
-        assert (
-            page.locator("article:visible .cut-off").text_content()
-            == f"Flag >= {rule.condition.k} points"
-        )
-        assert page.locator("article:visible .sql").text_content() == rule.to_sql()
-        seen.append((card.text_content(), card.evaluate("card => card.offsetTop")))
-    assert seen[0] == seen[1]
-    assert HOSTILE in seen[0][0]
-
-
-def test_the_ensemble_page_gives_results_by_class(opened):
-    X, y = blobs(200)
-    y = [HOSTILE if label == "ant" else str(label) for label in y]
-    model = MOGAECClassifier(population_size=10, n_generations=2).fit(X[:100], y[:100])
-    page = opened(report.ensemble_report(model, X[100:], y[100:]))
-    assert page.locator("tr td:first-child").all_text_contents() == [HOSTILE, "bee", "cat"]
 
 
 def test_displays_draw_the_models_figures_on_given_axes(fitted):
@@ -176,3 +89,23 @@ def test_the_reports_booster_does_not_overfit_few_positives():
     rows = labelled_rows(X, y)
     scores = fit_tuned_boosting(Sample.of(rows, rows.table, y), 0).score(as_table(X_new))
     assert roc_auc_score(y_new, scores) > roc_auc_score(y_new, X_new[:, 0]) - 0.035
+
+
+def test_the_calibration_plot_shows_the_evaluations_bands(fitted):
+    X, y = payments(800, 1)
+    bands = evaluate(fitted[0], X, y).to_frame(table="calibration")
+    points = drawn(report.CalibrationDisplay, fitted[0], X, y)
+    assert points.tolist() == bands[["predicted", "observed"]].values.tolist()
+
+
+def test_no_legend_covers_its_plot_and_no_name_is_cut():
+    X, y = payments(600)
+    X = X.add_prefix("number_of_declined_payments_in_the_last_")
+    model = HullClassifier(teacher=None, max_evaluations=2000).fit(X, y)
+    for display in ("Hull", "PrecisionRecall", "CostCurve", "NetBenefit", "Calibration"):
+        ax = getattr(report, f"{display}Display").from_estimator(model, X, y).ax_
+        ax.figure.draw_without_rendering()
+        legend = ax.get_legend().get_window_extent()
+        assert 0 <= legend.y0 < legend.y1 <= ax.xaxis.label.get_window_extent().y0
+    labels = report.ColumnUseDisplay.from_estimator(model).ax_.get_yticklabels()
+    assert {label.get_text().replace("\n", "") for label in labels} <= set(X)

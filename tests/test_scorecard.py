@@ -114,7 +114,8 @@ def test_the_file_holds_the_card_once_and_refuses_an_edit(model, tmp_path):
     ]
     assert (loaded.predict_proba(X) == model.predict_proba(X)).all()
     assert loaded.choose(max_fpr=0.05, confidence=0.95).fpr < 0.05
-    assert path.read_text().count("is_new = TRUE") == str(model.card_).count("is_new = TRUE")
+    stored = json.dumps(json.loads(path.read_text())["model"])
+    assert stored.count("is_new = TRUE") == str(model.card_).count("is_new = TRUE")
     stored["model"]["terms"][0][1] += 1
     path.write_text(json.dumps(stored))
     with pytest.raises(EvohullError, match="was edited"):

@@ -125,7 +125,7 @@ def test_a_grouped_table_is_split_by_its_counts_and_refused_as_weights(cli):
     assert (rule.held_out.fpr, rates(rule, new, new.bad)[0]) == pytest.approx(
         (rule.fpr,) * 2, abs=0.01
     )
-    assert "20,000 of cells.csv" in cli("evaluate", "m.json", "cells.csv").err
+    assert "20,000 cases" in cli("evaluate", "m.json", "cells.csv").out
 
 
 def test_calibrating_a_weighted_model_uses_the_files_weights(cli):

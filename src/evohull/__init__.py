@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from evohull.estimators.score_hull import ScoreHull as ScoreHull
     from evohull.estimators.scorecard import ScorecardClassifier as ScorecardClassifier
     from evohull.estimators.selector import EnsembleSelector as EnsembleSelector
+    from evohull.evaluation.evaluate import evaluate as evaluate
     from evohull.labelled.reading import read_labelled as read_labelled
     from evohull.models.streaming import predict_file as predict_file
     from evohull.policies.policy import Policy as Policy
@@ -34,6 +35,7 @@ _HOMES = {
     "Rule": "rules.rule",
     "ScoreHull": "estimators.score_hull",
     "ScorecardClassifier": "estimators.scorecard",
+    "evaluate": "evaluation.evaluate",
     "load": "estimators.loading",
     "predict_file": "models.streaming",
     "read_labelled": "labelled.reading",

@@ -20,6 +20,7 @@ _OPTION_NAMES = {
     "random_state": "seed",
     "ids": "id",
     "tiers": "tier",
+    "y": "target",
     "column_costs": "column-cost",
 }
 

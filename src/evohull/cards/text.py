@@ -64,7 +64,8 @@ def _signed(points: int, scale: Scale) -> str:
 
 
 def _risk_caption(risks: Risks) -> str:
-    return f"{risks.basis.basis}. Shares are of the training rows."
+    whole = "the training rows' weight" if risks.basis.weighted else "the training rows"
+    return f"{risks.basis.basis}. Shares are of {whole}."
 
 
 def _risk_cells(risks: Risks, scale: Scale) -> list[list[str]]:

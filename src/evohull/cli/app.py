@@ -9,6 +9,7 @@ from typer import Argument, Exit, Option, Typer
 from evohull.cli.options import (
     Choosing,
     Dialect,
+    Evaluating,
     Ids,
     Reading,
     Reasons,
@@ -25,7 +26,10 @@ app = Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable
 Data = Annotated[
     Path, Argument(metavar="DATA", help="CSV, TSV, Parquet, Excel or ARFF; - for standard input.")
 ]
-Model = Annotated[Path, Argument(metavar="MODEL", help="A file from `fit -o`.")]
+Model = Annotated[
+    Path,
+    Argument(metavar="MODEL", help="A file from `fit -o`, or a text file of rules or a policy."),
+]
 Output = Annotated[
     Path | None, Option("--output", "-o", help="Write here, not to standard output.")
 ]
@@ -145,23 +149,16 @@ def evaluate(
     model: Model,
     data: Data,
     choosing: Choosing,
+    evaluating: Evaluating,
     reading: Reading,
-    target: Annotated[str | None, Option(help="The labels, if not named as in training.")] = None,
-    weight: Annotated[str | None, Option(help="The rows' weights, if not as in training.")] = None,
-    count: Annotated[str | None, Option(help="The rows' counts, if not as in training.")] = None,
-    group: Annotated[str | None, Option(help="The rows' groups, if not as in training.")] = None,
     report: Report = None,
     dialect: Dialect = "duckdb",
-    current_rule: Annotated[
-        str | None, Option(help="Your rule, or @FILE, for the report to compare with.")
-    ] = None,
     as_json: Json = False,
 ) -> None:
-    """Measure a model on labelled rows that it has not seen."""
-    from evohull.cli.evaluate import Request, run
+    """Measure a model or written rules on some rows, with or without labels, and look for drift."""
+    from evohull.cli.evaluate import Outputs, run
 
-    roles = {"target": target, "weight": weight, "count": count, "group": group}
-    run(model, data, choosing, reading, Request(roles, report, dialect, current_rule, as_json))
+    run(model, data, choosing, evaluating, reading, Outputs(report, dialect, as_json))
 
 
 @app.command()

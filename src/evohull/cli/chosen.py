@@ -7,7 +7,7 @@ from evohull.cli.options import Choosing, Reading
 from evohull.cli.output import note
 from evohull.errors import EvohullError
 from evohull.menus.tiers import tier_choice
-from evohull.models.file import SavedModel, open_model
+from evohull.models.file import SavedModel, open_any
 from evohull.models.new_rows import read_for
 from evohull.roc.choice import Choice
 from evohull.table.files.options import ReadOptions
@@ -17,18 +17,23 @@ def open_chosen(
     path: Path, choosing: Choosing, reading: Reading, **roles: str | None
 ) -> tuple[SavedModel, Choice]:
     """The model, calibrated if that is asked for, and what to choose from it."""
-    saved, asked = open_model(path), asdict(choosing)
-    if calibration := asked.pop("calibrate"):
+    saved, choice = open_any(path), choice_of(choosing)
+    if choosing.calibrate:
         model, options = saved.model, ReadOptions(**asdict(reading))
-        rows = read_for(model, model.calibration_inputs, calibration, options, **roles)
+        rows = read_for(model, model.calibration_inputs, choosing.calibrate, options, **roles)
         saved = replace(saved, model=model.calibrated(rows))
-    tiers = asked.pop("tier")
-    choice = Choice(**asked, tiers=_tiers(tiers) if tiers else None)
     if choice.confidence:
         saved.model.select(choice)  # which refuses a guarantee that does not hold
-        subject = "Each tier's budget" if tiers else choice.goal
+        subject = "Each tier's budget" if choice.tiers else choice.goal
         note(f"{subject} is guaranteed with confidence {choice.confidence:g}.")
     return saved, choice
+
+
+def choice_of(choosing: Choosing) -> Choice:
+    asked = {
+        name: value for name, value in vars(choosing).items() if name not in ("calibrate", "tier")
+    }
+    return Choice(**asked, tiers=_tiers(choosing.tier) if choosing.tier else None)
 
 
 def _tiers(texts: list[str]) -> dict[str, Choice]:

@@ -70,7 +70,8 @@ def run(
 def _about(decision: Rule | Policy) -> str:
     if isinstance(decision, Policy):
         return "\n\n".join(policy_text.tables(decision.summary()["tiers"], with_cases=True))
-    return f"A rule of {decision.n_tests} tests that flags {decision.positive!r}: {decision.rates}."
+    rates = f": {decision.rates}" if decision.evidence else ""
+    return f"A rule of {decision.n_tests} tests that flags {decision.positive!r}{rates}."
 
 
 def _decision_code(decision: Rule | Policy, request: Request) -> str:

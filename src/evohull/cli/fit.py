@@ -5,7 +5,7 @@ from collections import defaultdict
 from dataclasses import asdict
 from itertools import chain
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from sklearn.utils.validation import has_fit_parameter
@@ -13,7 +13,7 @@ from sklearn.utils.validation import has_fit_parameter
 from evohull.cards.card import Card
 from evohull.cli.estimator import directions_in, estimator_for
 from evohull.cli.options import Reading, Roles, Steering
-from evohull.cli.output import note, say, say_json
+from evohull.cli.output import command_typed, note, say, say_json
 from evohull.cli.rule_arguments import rule_file, rules_in
 from evohull.errors import EvohullError
 from evohull.labelled.reading import read_labelled
@@ -82,17 +82,25 @@ def run(
         estimator.save(outputs.model)
         note(f"Saved the model to {outputs.model}.")
     if outputs.report:
-        from evohull.report.page import report_of
-
-        current = getattr(estimator, "start_from", None) or getattr(estimator, "keep", None)
-        options = {"training": training, "current_rule": current, "dialect": outputs.dialect}
-        write_text(outputs.report, report_of(estimator, testing, data.name, **options))
+        write_text(outputs.report, _page(estimator, training, testing, data.name, outputs.dialect))
         note(f"Wrote the report to {outputs.report}.")
     if outputs.as_json:
         kinds = {column.name: column.kind for column in rows.table.columns()}
         say_json({"columns": kinds, "identifiers": rows.left_out, **estimator.model_.summary()})
     else:
         say(estimator.model_.describe(in_full=False))
+
+
+def _page(
+    estimator: Any, training: LabelledRows, testing: LabelledRows | None, title: str, dialect: str
+) -> str:
+    from evohull.report import ensemble_report, rule_report
+
+    shared: dict[str, Any] = {"training": training, "title": title, "command": command_typed()}
+    if not hasattr(estimator, "menu_"):
+        return ensemble_report(estimator, testing, **shared)
+    current = getattr(estimator, "start_from", None) or getattr(estimator, "keep", None)
+    return rule_report(estimator, testing, current_rule=current, dialect=dialect, **shared)
 
 
 def _split(

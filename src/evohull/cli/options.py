@@ -14,6 +14,7 @@ from evohull.errors import EvohullError
 _reading = partial(Option, rich_help_panel="Reading the data", show_default=False)
 _choosing = partial(Option, rich_help_panel="Choosing from the model", show_default=False)
 _roles = partial(Option, rich_help_panel="Columns", metavar="COLUMN", show_default=False)
+_comparing = partial(Option, rich_help_panel="Comparing and monitoring", show_default=False)
 _card = partial(Option, rich_help_panel="For a card", show_default=False)
 _sql = partial(Option, rich_help_panel="For SQL", show_default=False)
 _steering = partial(Option, rich_help_panel="Steering the search", show_default=False)
@@ -198,6 +199,45 @@ class Roles:
     ] = None
     time: Annotated[
         str | None, _roles(help="When each row came. Splits then test on later rows.")
+    ] = None
+
+
+@dataclass(frozen=True)
+class Evaluating:
+    target: Annotated[str | None, _roles(help="The labels, if not named as in training.")] = None
+    positive: Annotated[
+        str | None, _roles(help="The label that written rules flag.", metavar="LABEL")
+    ] = None
+    weight: Annotated[str | None, _roles(help="The rows' weights, if not as in training.")] = None
+    count: Annotated[str | None, _roles(help="The rows' counts, if not as in training.")] = None
+    group: Annotated[
+        str | None, _roles(help="Rows that belong together, if not as in training.")
+    ] = None
+    by: Annotated[
+        str | None,
+        _comparing(
+            help="Break the figures down. A date takes day, week, month, quarter or year.",
+            metavar="COLUMN[:month]",
+        ),
+    ] = None
+    reference: Annotated[
+        str | None,
+        _comparing(help="The group that ratios are to; by default the largest or first."),
+    ] = None
+    against: Annotated[
+        str | None,
+        _comparing("--against", "--current-rule", help="Your current rule, or @FILE of them."),
+    ] = None
+    swaps: Annotated[
+        Path | None, _comparing(help="Write the rows that only one of the two flags here.")
+    ] = None
+    ids: Annotated[
+        list[str] | None,
+        _comparing("--id", help="A column for --swaps; all by default. Repeatable."),
+    ] = None
+    fail_if: Annotated[
+        list[str] | None,
+        _comparing(help="Exit with 3 if this holds: budget, drift, 'fpr>0.05', ... Repeatable."),
     ] = None
 
 

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import sys
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
@@ -17,6 +18,10 @@ def note(text: str) -> None:
 
 def say_json(value: object) -> None:
     print(json.dumps(value, indent=2))
+
+
+def command_typed() -> str:
+    return shlex.join(["evohull", *sys.argv[1:]])
 
 
 def _harmless(text: str) -> str:

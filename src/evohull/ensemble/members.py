@@ -25,6 +25,10 @@ class NeighboursMember:
         neighbours.classify(answers, self.subset[None], ks, queries, self.store, _NO_LISTS, work)
         return answers.ravel()
 
+    @property
+    def in_words(self) -> str:
+        return f"The vote of the {self.k} nearest among {self.subset.sum():,} stored training rows."
+
     def __repr__(self) -> str:
         return f"<{self.k}-nearest neighbours among {self.subset.sum()} rows>"
 
@@ -40,6 +44,10 @@ class NetworkMember:
         work.matrices[0] = self.weights
         network.classify(answers, features, work)
         return answers
+
+    @property
+    def in_words(self) -> str:
+        return f"A neural network with one layer of {network.HIDDEN} hidden units."
 
     def __repr__(self) -> str:
         return f"<perceptron with {network.HIDDEN} hidden units>"

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from evohull.arrays import AnyArray, Floats, TableLike, totals
+from evohull.arrays import AnyArray, Floats, Ints, TableLike, totals
 from evohull.ensemble.level_two import FrontPoint, vote
 from evohull.ensemble.members import Member, without_spare_rows
 from evohull.ensemble.neighbours import Classes
@@ -21,6 +21,8 @@ from evohull.rules.inputs import Inputs
 from evohull.runtime.workers import Workers
 from evohull.table.encoding import Encoder, OneHot
 from evohull.table.schema import Schema
+
+SAME_ACCURACY = 0.005
 
 
 class HeldOut(NamedTuple):
@@ -43,6 +45,10 @@ class Ensemble:
         parts = self.encoder.parts
         named = {p.name: frozenset(p.values if isinstance(p, OneHot) else ()) for p in parts}
         return Inputs({name: self.schema[name] for name in named}, named, self.schema.order)
+
+    @property
+    def heading(self) -> str:
+        return heading_of(self.front[-1].size, len(self.classes))
 
     @property
     def score_inputs(self) -> Inputs:
@@ -72,6 +78,9 @@ class Ensemble:
         winning: Floats = self.shares(X).max(axis=1).round(3)
         return winning
 
+    def votes_by_size(self, X: TableLike) -> dict[int, Ints]:
+        return votes_by_size(self.front, self.answers(X, range(len(self.pool))), len(self.classes))
+
     def narrowed(self, choice: Choice) -> "Ensemble":
         choice.refuse(choice.asked - {"max_members"}, "an ensemble")
         if choice.max_members is None or choice.max_members >= self.front[-1].size:
@@ -87,10 +96,9 @@ class Ensemble:
             raise _only_for_rules("A weight or a count")
         known = [find_label(label, self.classes) for label in rows.labels.classes.tolist()]
         truth = np.array(list(map(self.classes.index, known)))[rows.labels.codes]
-        answers, accuracies = self.answers(rows.table, range(len(self.pool))), []
-        for point in self.front:
-            shares = vote([answers[place] for place in point.members], len(self.classes))
-            is_right = shares.argmax(axis=1) == truth
+        accuracies = []
+        for votes in self.votes_by_size(rows.table).values():
+            is_right = votes == truth
             accuracies.append(float(is_right.mean()))
         recalls = totals(rows.labels.codes, is_right) / np.bincount(rows.labels.codes)
         by_label = dict(zip(map(str, known), recalls.tolist(), strict=True))
@@ -111,7 +119,7 @@ class Ensemble:
         points = map(dict.values, self.summary()["front"])
         rows = [[size, *(f"{share:.1%}" for share in shares)] for size, *shares in points]
         parts = [
-            f"An ensemble of {self.front[-1].size} members for {len(self.classes)} classes.",
+            self.heading,
             aligned([titles[: len(rows[0])], *rows]),
         ]
         if self.held_out and self.held_out.recalls:
@@ -130,6 +138,23 @@ class Ensemble:
 
     def __str__(self) -> str:
         return self.describe()
+
+
+def suggested_size(front: list[FrontPoint]) -> int:
+    best = max(point.accuracy for point in front)
+    return next(point.size for point in front if point.accuracy >= best - SAME_ACCURACY)
+
+
+def heading_of(n_members: int, n_classes: int) -> str:
+    return f"An ensemble of {n_members} member{'s' * (n_members > 1)} for {n_classes} classes."
+
+
+def votes_by_size(
+    front: list[FrontPoint], answers: list[Classes], n_classes: int
+) -> dict[int, Ints]:
+    """The class numbers that each ensemble on the front gives, from its pool's `answers`."""
+    ballots = {point.size: [answers[place] for place in point.members] for point in front}
+    return {size: vote(own, n_classes).argmax(axis=1) for size, own in ballots.items()}
 
 
 def front_within(

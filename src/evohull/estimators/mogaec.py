@@ -25,6 +25,7 @@ from evohull.models.ensemble_record import record_of
 from evohull.models.protocol import Model
 from evohull.models.records import EnsembleRecord
 from evohull.roc.choice import Choice
+from evohull.rules.profiles import profiled
 from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
 from evohull.table.encoding import Encoder
@@ -184,7 +185,7 @@ class MOGAECClassifier(VotingClassifier, ModelClassifier):
         self._adopt(
             Ensemble(
                 classes=list(map(plain, labels.classes)),
-                schema=schema,
+                schema=profiled(schema, (), table, rows.present_counts, table.names),
                 encoder=encoder,
                 pool=without_spare_rows(pool),
                 front=front,

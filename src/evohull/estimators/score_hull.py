@@ -10,8 +10,10 @@ from evohull.arrays import TableLike
 from evohull.errors import EvohullError
 from evohull.estimators.base import clone_keeping
 from evohull.estimators.rule_classifier import RuleClassifier
+from evohull.evaluation.subject import Subject, subject_of
 from evohull.labelled.labels import Label
 from evohull.labelled.sample import Sample
+from evohull.roc.choice import Choice
 from evohull.roc.hull import front, hull
 from evohull.roc.rates import Source
 from evohull.roc.scores import chances_from, curve
@@ -134,6 +136,10 @@ class ScoreHull(RuleClassifier):
     def _scoring_table(self, X: TableLike) -> Table:
         table = super()._scoring_table(X)
         return table if self.classifiers is None else as_table(self.scores(X))
+
+    def _as_subject(self, choice: Choice) -> Subject:
+        features = None if self.classifiers is None else self.scores
+        return replace(subject_of(self.model_, choice), features=features)
 
     def _model_record(self) -> NoReturn:
         raise EvohullError("A ScoreHull has no model file. Keep a chosen rule as text or SQL.")

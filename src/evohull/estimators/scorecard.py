@@ -142,11 +142,12 @@ class ScorecardClassifier(SearchClassifier):
         fitter = CardFitter(setup_for(training.sample))
         run = fitter.best_run()
         self.taught_ = run.source.is_taught
-        best, *cheaper = (
-            as_card_menu(card_menu(c.terms, training, fitter.sample, c if fitter.folds else None))
-            for c in fitter.cards(run, self.max_points)
-        )
-        return replace(best, cheaper=tuple(replace(menu, digest=None) for menu in cheaper))
+        menus: list[CardMenu] = []
+        for found in list(fitter.cards(run, self.max_points))[::-1]:
+            menu = card_menu(found.terms, training, fitter.sample, found if fitter.folds else None)
+            menus.insert(0, as_card_menu(menu))
+            training = replace(training, schema=menu.schema)  # the best card's is saved for all
+        return replace(menus[0], cheaper=tuple(replace(menu, digest=None) for menu in menus[1:]))
 
     def _measured(self, card: Card, training: Training) -> Menu:
         for name in ("max_columns", "max_points", "monotone", "min_support"):

@@ -10,14 +10,19 @@ from sklearn.ensemble import BaggingClassifier, ExtraTreesClassifier, RandomFore
 from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
-from evohull.arrays import AnyArray, TableLike
+from evohull.arrays import AnyArray, Ints, TableLike
 from evohull.ensemble.neighbours import Classes
-from evohull.ensemble.voting import front_within
+from evohull.ensemble.voting import front_within, heading_of, votes_by_size
 from evohull.errors import EvohullError, listing
 from evohull.estimators.base import clone_keeping
 from evohull.estimators.voting import VOTING_CONSTRAINTS, VotingClassifier
+from evohull.evaluation.subject import Subject, Votes
 from evohull.models.ensemble_record import USE_SKOPS
+from evohull.roc.choice import Choice
+from evohull.rules.inputs import Inputs
 from evohull.runtime.deadline import Deadline
+from evohull.table.kinds import Kind
+from evohull.table.schema import Field, Schema
 
 _FORESTS = (BaggingClassifier, ExtraTreesClassifier, RandomForestClassifier)
 
@@ -202,6 +207,27 @@ class EnsembleSelector(VotingClassifier):
     def _answers(self, X: TableLike) -> list[Classes]:
         self._scoring_table(X)
         return [self._numbered(member.predict(X)) for member in self.members_]
+
+    def _as_subject(self, choice: Choice) -> Subject:
+        """Its features are what each size of ensemble answers."""
+        choice.refuse(choice.asked - {"max_members"}, "an ensemble")
+        chosen = self.choose(max_members=choice.max_members or self.max_members)
+        names = {point.size: f"vote of {point.size}" for point in chosen.front_}
+
+        def features(X: TableLike) -> dict[str, Ints]:
+            answers = [self._numbered(member.predict(X)) for member in chosen.pool_]
+            votes = votes_by_size(chosen.front_, answers, len(self.classes_))
+            return {names[size]: own for size, own in votes.items()}
+
+        schema = Schema(Field(name, Kind.NUMBER) for name in names.values())
+        inputs = Inputs.of_columns(schema, schema)
+        return Subject(
+            kind="ensemble",
+            text=heading_of(len(chosen.members_), len(self.classes_)),
+            classes=self.classes_.tolist(),
+            votes=Votes(inputs, lambda table: {size: table[name] for size, name in names.items()}),
+            features=features,
+        )
 
     def __sklearn_clone__(self) -> Self:
         return clone_keeping(self, "classifiers")

@@ -53,6 +53,7 @@ class RowSource(NamedTuple):
     n_folds: int
     is_taught: bool
     time_share: float  # of `max_time`, by which the folds must end
+    real_say: float = 0  # in a rule's rates, as far as a teacher would blur a concept's edges
 
     @property
     def title(self) -> str:
@@ -166,6 +167,7 @@ class Fitter(ABC, Generic[Run]):
             len(parts),
             True,
             tuning.TIME_FOR_TAUGHT_FOLDS,
+            parts[0].direct_share * (parts[0].direct_share > tuning.CRISP_SHARE),
         )
 
     def _validation_rows(self, fold: int) -> PackedRows:

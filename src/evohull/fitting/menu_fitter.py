@@ -121,11 +121,14 @@ class MenuFitter(Fitter[SearchRun]):
         self._deadline.run(title, advance, 0, length)
         return archive
 
-    def searched(self, forest: Ints, rows: PackedRows, real: PackedRows) -> Searched:
-        """`real` are the rows that were searched, or those that they were made from."""
+    def searched(
+        self, forest: Ints, rows: PackedRows, source: RowSource, fold: int | None = None
+    ) -> Searched:
+        """`rows` are the source's: those of one fold, or all of them."""
         rates, shares = rows.rates(forest), trees.sizes(forest) / self.plan.max_tests
-        if real is not rows:
-            rates += tuning.REAL_SAY * (real.rates(forest) - rates)
+        if source.real_say:
+            real = self.real_rows if fold is None else self._packed(self.folds[fold].train)
+            rates += source.real_say * (real.rates(forest) - rates)
         return Searched(rates, shares, trees.length_of(forest[:, 0]))
 
     def _cross_validated(self, source: RowSource) -> SearchRun:
@@ -141,8 +144,7 @@ class MenuFitter(Fitter[SearchRun]):
                 if is_late():
                     break
             forest = island.archive.forest()
-            real = self._packed(self.folds[fold].train) if source.is_taught else training
-            searched = self.searched(forest, training, real)
+            searched = self.searched(forest, training, source, fold)
             result = FoldResult(searched, validation.rates(forest), validation.class_weights)
             return island.archive, forest, result
 

@@ -43,7 +43,7 @@ def shortlist(fitter: MenuFitter, run: SearchRun) -> Shortlist:
         table.take(np.arange(0, table.n_rows, -(-table.n_rows // tuning.ORDERING_ROWS)))
     )
     conditions = [in_order(simplify(decode(tree, fitter.catalogue)), some) for tree in forest]
-    estimates = run.validation.estimate(fitter.searched(forest, rows, fitter.real_rows))
+    estimates = run.validation.estimate(fitter.searched(forest, rows, run.source))
     best = front(*estimates.T)
     best = best[:: -(-len(best) // tuning.MOST_SCORED_RULES)]
     singles = _commonest_tests(forest[best])
@@ -68,7 +68,7 @@ def _finished(found: Found, fitter: MenuFitter, run: SearchRun, rows: PackedRows
 def _worth_their_size(found: Found, fitter: MenuFitter, run: SearchRun, rows: PackedRows) -> Ints:
     """For each aim and each of a few size limits, the best tree once its price is counted."""
     forest, aims = found.forest, fitter.space.aims
-    searched, sizes = fitter.searched(forest, rows, fitter.real_rows), trees.sizes(forest)
+    searched, sizes = fitter.searched(forest, rows, run.source), trees.sizes(forest)
     rates = searched.rates if run.source.is_taught else run.validation.estimate(searched)
     losses = losses_of(aims, rates)
     losses += aims[:, [SCALE]] * found.prices.of(forest) + aims[:, [TEST_PRICE]] * sizes

@@ -10,9 +10,10 @@ from evohull.labelled.rows import LabelledRows
 from evohull.labelled.sample import Sample
 from evohull.menus.menu import Menu
 from evohull.menus.overlaps import Overlaps
-from evohull.menus.score import Score, Scoring
+from evohull.menus.score import Score, ScoreBands, Scoring
 from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition
+from evohull.rules.profiles import profiled
 from evohull.rules.rule import Rule
 from evohull.table.schema import Schema
 
@@ -36,28 +37,30 @@ class Training:
         kept: tuple[Rule, ...] = (),
     ) -> Menu:
         """Without a `score`, each stretch of the hull gets its own odds."""
+        sample = self.sample.in_given_order
+        schema = profiled(self.schema, evidence, sample.table, sample.cases)
         rules = [
-            Rule(condition, self.positive, self.negative, tuple(rates), self.schema)
+            Rule(condition, self.positive, self.negative, tuple(rates), schema)
             for condition, rates in evidence.items()
         ]
         rules.sort(key=lambda rule: rule.n_tests)
-        overlaps, is_estimate = None, rules[0].rates.source is Source.ESTIMATE
-        if not kind.is_nested:
-            sample = self.sample.in_given_order
-            conditions, outcomes = (
-                [rule.condition for rule in rules],
-                sample.outcomes(Source.TRAINING),
-            )
-            overlaps = Overlaps.of(conditions, sample.table, outcomes, OVERLAP_ROWS * is_estimate)
+        score, overlaps, bands = score or Score.of_hull(rules), None, None
+        if not kind.is_nested:  # a card's cut-offs say both of these themselves
+            conditions = [rule.condition for rule in rules]
+            prior_rows = OVERLAP_ROWS * (rules[0].rates.source is Source.ESTIMATE)
+            outcomes = sample.outcomes(Source.TRAINING)
+            overlaps = Overlaps.of(conditions, sample.table, outcomes, prior_rows)
+            bands = ScoreBands.of(score.probability(sample.table), sample.cases)
         return kind(
             kept=kept,
             column_costs=self.column_costs,
             overlaps=overlaps,
             negative=self.negative,
             positive=self.positive,
-            schema=self.schema,
+            schema=schema,
             rules=tuple(rules),
-            score=score or Score.of_hull(rules),
+            score=score,
+            bands=bands,
             baselines=baselines,
             origin=self.rows.origin,
             digest=digest_of(self.rows, self.sample.table.names, self.negative, self.positive),

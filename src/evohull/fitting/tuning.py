@@ -11,7 +11,7 @@ BIN_RANGE = (32, 128)  # thresholds in a column: the square root of the rows, wi
 BIT_ROW_BYTES = 2**28  # for each set of rows, of which the folds hold several at once
 
 # How long each search is, as a multiple of `max_evaluations`
-FOLD_LENGTH = 1 / 16  # a fold's search only has to show how much overfitting there is
+FOLD_LENGTH = 1 / 12  # a fold's search only has to show how much overfitting there is
 SMALL_FOLD_LENGTH = 1 / 4  # on few real rows, where an evaluation is cheap
 SMALL_SAMPLE = 2000  # rows
 TAUGHT_LENGTH = 2  # the final search on synthetic rows
@@ -23,6 +23,7 @@ ROUND = 2000  # evaluations between looks at the clock, and between the islands'
 # Whether to learn from the teacher
 AMPLE_EVIDENCE = 3000  # effective rows of the rarer class, beyond which a teacher adds little
 DIRECT_MARGIN = 0.03  # the least share by which the real rows must beat the teacher in the folds
+CRISP_SHARE = 0.15  # of the teacher's blend that goes to the direct rule, which chance seldom gives
 OVERFITTED = 1.6  # validation cost over training cost, beyond which a longer search is worse
 SYNTHETIC_ROWS = (16_000, 48_000)  # fewer are overfitted in their turn, and more cost time
 SYNTHETIC_PER_REAL_ROW = 4
@@ -42,8 +43,7 @@ CHANCE_GROWTH = 0.02  # times the square root of the rows, where that is more
 # tell a smaller gain, so it is at most TEST_EVIDENCE over the square root of a class's rows.
 TEST_PRICE = 3.2e-4
 TEST_EVIDENCE = 0.03
-REAL_SAY = 0.3  # the real rows' share in a taught rule's rates, as a teacher blurs sharp edges
-RARE_TEST = 0.6  # times a test's price, on top, for one that few neighbouring rules and folds use
+RARE_TEST = 0.4  # times a test's price, on top, for one that few neighbouring rules and folds use
 # What an equality on a number, or a column that pulls both ways, must save in error rate: these
 # rows of a class, or this share of the square root of its rows where that is more.
 CLEAR_ROWS = 1.0

@@ -3,6 +3,8 @@
 from collections.abc import Collection, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,7 +24,7 @@ from evohull.table.spelling import match_name
 from evohull.table.table import Table
 
 # Beside two other labels, these are gaps. "None" is left out, as it often names a class.
-_MISSING_LABELS = ("na", "n/a", "#n/a", "nan", "null")
+MISSING_LABELS = ("na", "n/a", "#n/a", "nan", "null")
 
 
 def read_labelled(
@@ -119,6 +121,8 @@ def read_labelled(
         positive,
         origin,
         left_out,
+        file=Path(source) if isinstance(source, str | PathLike) else None,
+        unused=[name for name in table.names if name in unused - kept - {found[target]}],
     )
 
 
@@ -189,7 +193,7 @@ def _ordered(table: Table, name: str) -> Column:
 
 def _labels_of(column: Column) -> Labels:
     """As the file spells them: whole numbers, Booleans or text."""
-    words = [level for level in column.levels if level.lower() in _MISSING_LABELS]
+    words = [level for level in column.levels if level.lower() in MISSING_LABELS]
     words = words if len(column.levels) - len(words) == 2 else []
     for word in (*words, *(set(column.format.missing_seen) - {*BLANKS, *column.format.missing})):
         raise EvohullError(

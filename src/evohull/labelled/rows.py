@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,6 +17,7 @@ from evohull.labelled.splitting import drawn_counts, held_out_rows
 from evohull.limits import MAX_OBSERVATIONS
 from evohull.table.cleaning import cleaned
 from evohull.table.column import Column
+from evohull.table.containers import as_array
 from evohull.table.convert import column_from_array
 from evohull.table.formats import Conventions
 from evohull.table.identifiers import identifiers
@@ -50,6 +52,10 @@ class LabelledRows:
         The identifiers that were dropped from `table`, if it was screened for them.
     whole : LabelledRows or None, default=None
         The rows that these were split from.
+    file : Path or None, default=None
+        That they were read from.
+    unused : sequence of str, default=()
+        The columns that were ignored, or have another role than a feature's.
 
     Examples
     --------
@@ -69,6 +75,8 @@ class LabelledRows:
     origin: Origin | None = None
     left_out: Sequence[str] | None = None
     whole: "LabelledRows | None" = None
+    file: Path | None = None
+    unused: Sequence[str] = ()
 
     @property
     def y(self) -> AnyArray:
@@ -199,8 +207,10 @@ def labelled_rows(
         Labels.of(y, n_rows),
         None if sample_weight is None else checked_weights(sample_weight, n_rows),
         None if counts is None else checked_counts(counts, n_rows),
-        None if groups is None else ranks_of(_column_of(groups, n_rows, "groups")),
-        None if times is None else ranks_of(_in_time_order(_column_of(times, n_rows, "times"))),
+        None if groups is None else ranks_of(column_of_values(groups, n_rows, "groups")),
+        None
+        if times is None
+        else ranks_of(_in_time_order(column_of_values(times, n_rows, "times"))),
     )
 
 
@@ -213,21 +223,30 @@ def checked_weights(given: Any, n_rows: int, noun: str = "weight") -> Floats:
         raise EvohullError(
             f"Expected one {noun} for each of {n_rows} rows, got {noun}s of shape {values.shape}."
         )
-    if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
-        raise EvohullError(
-            f"A {noun} must be finite and not negative, but row {bad[0] + 1} has {values[bad[0]]}."
-        )
-    if not values.any():
+    if not check_weights(values, 0, noun).any():
         raise EvohullError(f"All {noun}s are zero. At least one row needs a {noun} above zero.")
     return values
 
 
 def checked_counts(given: Any, n_rows: int) -> Ints:
-    counts = checked_weights(given, n_rows, "count")
-    if len(bad := np.flatnonzero(counts % 1)):
+    return check_counts(checked_weights(given, n_rows, "count"), 0)
+
+
+def check_weights(values: Floats, n_before: int, noun: str = "weight") -> Floats:
+    """Of rows that follow `n_before` others."""
+    if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
         raise EvohullError(
-            f"A count must be a whole number, but row {bad[0] + 1} has {counts[bad[0]]}. For how "
-            f"much a row matters, use {option('sample_weight')}."
+            f"A {noun} must be finite and not negative, but row {n_before + bad[0] + 1} has "
+            f"{values[bad[0]]}."
+        )
+    return values
+
+
+def check_counts(counts: Floats, n_before: int) -> Ints:
+    if len(bad := np.flatnonzero(check_weights(counts, n_before, "count") % 1)):
+        raise EvohullError(
+            f"A count must be a whole number, but row {n_before + bad[0] + 1} has "
+            f"{counts[bad[0]]}. For how much a row matters, use {option('sample_weight')}."
         )
     if counts.sum() > MAX_OBSERVATIONS:
         raise EvohullError(f"The counts add up to over {MAX_OBSERVATIONS:,}, which is the limit.")
@@ -241,11 +260,11 @@ def ranks_of(column: Column) -> Ints:
     return np.unique(column.cells, return_inverse=True)[1]
 
 
-def _column_of(values: Any, n_rows: int, name: str) -> Column:
-    vector = np.asarray(values)
+def column_of_values(values: Any, n_rows: int, name: str, are_ids: bool = True) -> Column:
+    vector = as_array(values)
     if vector.shape != (n_rows,):
         raise EvohullError(f"{name} needs one value for each of {n_rows} rows.")
-    is_whole = vector.dtype.kind in "iu"  # ranked first, as float64 would merge long ids
+    is_whole = are_ids and vector.dtype.kind in "iu"  # ranked, as float64 would merge long ids
     return column_from_array(
         name, np.unique(vector, return_inverse=True)[1] if is_whole else vector
     )

@@ -18,7 +18,7 @@ from evohull.labelled.rows import LabelledRows
 from evohull.labelled.sample import Sample
 from evohull.menus import text as menu_text
 from evohull.menus.overlaps import Overlaps
-from evohull.menus.score import Scoring
+from evohull.menus.score import ScoreBands, Scoring
 from evohull.menus.tiers import policy_of
 from evohull.policies.policy import Policy
 from evohull.roc.choice import Choice, Goal, best_mix, best_point, mixed, no_rule_meets
@@ -50,6 +50,7 @@ class Menu:
     kept: tuple[Rule, ...] = ()  # the user's rules in production, which all `rules` take in
     column_costs: Mapping[str, float] = field(default_factory=dict)
     overlaps: Overlaps | None = None
+    bands: ScoreBands | None = None
     whole: "Menu | None" = None  # that this was narrowed from
     is_nested: ClassVar[bool] = False  # whether a looser rule flags all that a stricter one does
 

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from evohull.arrays import Floats
+from evohull.arrays import AnyArray, Floats, totals
 from evohull.roc.hull import hull
 from evohull.roc.rates import points_of
 from evohull.roc.scores import logistic
@@ -17,6 +17,26 @@ from evohull.table.table import Table
 
 # Added to each stretch of the hull, as a share of each class. A count would depend on the weights.
 _SMOOTHING = 0.005
+# Bands of scores start at these shares of the cases: deciles, and finer ones at the risky end.
+_BAND_STARTS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.98, 0.995)
+
+
+class ScoreBands(NamedTuple):
+    """How the training cases fell among bands of the score."""
+
+    edges: tuple[float, ...]  # between the bands, rising
+    shares: tuple[float, ...]
+    n_cases: float
+
+    @classmethod
+    def of(cls, scores: Floats, cases: AnyArray) -> "ScoreBands":
+        values, places = np.unique(scores.round(9), return_inverse=True)
+        shares = totals(places, cases) / cases.sum()
+        starts = np.searchsorted(shares.cumsum() - shares / 2, _BAND_STARTS)
+        starts = np.unique(starts[(starts > 0) & (starts < len(values))])
+        edges = (values[starts - 1] + values[starts]) / 2
+        in_bands = np.add.reduceat(shares, np.r_[0, starts]).round(6)
+        return cls(tuple(edges.tolist()), tuple(in_bands.tolist()), float(cases.sum()))
 
 
 class Scoring(Protocol):

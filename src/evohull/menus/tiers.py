@@ -23,6 +23,8 @@ TIER_SETTINGS = (*(field.name for field in fields(Goal)), "max_tests", "max_cost
 
 def tier_choice(action: Label, settings: Any) -> Choice:
     """`settings` are as the user gave them."""
+    if isinstance(settings, Choice):
+        return settings
     if not isinstance(settings, Mapping):
         raise EvohullError(f"Give tier {action!r} its budgets, as in {{'max_alert_rate': 0.1}}.")
     for name in settings.keys() - {*TIER_SETTINGS, "rule"}:

@@ -5,10 +5,10 @@ from dataclasses import asdict, replace
 from msgspec import structs
 
 from evohull.labelled.origin import Origin
-from evohull.models.records import ColumnRecord, FormatRecord, OriginRecord
+from evohull.models.records import ColumnRecord, FormatRecord, OriginRecord, ProfileRecord
 from evohull.table.formats import PLAIN, Format
 from evohull.table.kinds import Kind
-from evohull.table.schema import Field
+from evohull.table.schema import Field, Profile
 
 
 def column_record(field: Field) -> ColumnRecord:
@@ -20,12 +20,14 @@ def column_record(field: Field) -> ColumnRecord:
         missing_share=field.missing_share,
         values=field.values,
         has_twins=field.has_twins,
+        profile=ProfileRecord(**vars(field.profile)) if field.profile else None,
     )
 
 
 def field_of(record: ColumnRecord) -> Field:
     form = Format(**structs.asdict(record.format)) if record.format else PLAIN
-    return replace(Field(**structs.asdict(record)), format=form)
+    profile = Profile(**structs.asdict(record.profile)) if record.profile else None
+    return replace(Field(**structs.asdict(record)), format=form, profile=profile)
 
 
 def origin_record(origin: Origin) -> OriginRecord:

@@ -13,7 +13,7 @@ from evohull.errors import EvohullError
 from evohull.limits import MAX_MODEL_BYTES
 from evohull.models.card_record import card_menu_of
 from evohull.models.column_record import column_record, field_of, origin_of, origin_record
-from evohull.models.fixed import FixedModel
+from evohull.models.fixed import FixedModel, read_written
 from evohull.models.format_1 import ModelFile1, migrated
 from evohull.models.menu_record import menu_of
 from evohull.models.policy_record import policy_of, policy_record
@@ -67,6 +67,21 @@ def write_model(saved: SavedModel, record: ModelRecord, path: str | PathLike[str
 
 def write_policy(policy: Policy, path: str | PathLike[str]) -> None:
     write_model(SavedModel(FixedModel(policy), "Policy", {}, True), policy_record(policy), path)
+
+
+def is_model_file(path: str | PathLike[str]) -> bool:
+    """Rather than written rules. A pipe cannot be read twice, so it is taken for a model."""
+    if not Path(path).is_file() or Path(path).suffix.lower() == ".json":
+        return True
+    with Path(path).open("rb") as file:
+        return file.read(100).removeprefix(b"\xef\xbb\xbf").lstrip().startswith(b"{")
+
+
+def open_any(path: str | PathLike[str]) -> SavedModel:
+    """A model file, or a text file of rules or a policy."""
+    if is_model_file(path):
+        return open_model(path)
+    return SavedModel(FixedModel.of(read_written(path)), "", {}, True)
 
 
 def open_model(path: str | PathLike[str]) -> SavedModel:

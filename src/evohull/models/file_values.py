@@ -7,14 +7,13 @@ library can accept them or refuse them by name. A regular file is read just once
 
 import warnings
 from collections import Counter, defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from typing import Any
 
 import duckdb
 import numpy as np
 
-from evohull.arrays import AnyArray
 from evohull.errors import DataWarning, EvohullError
 from evohull.rules.export.dialects import DUCKDB
 from evohull.rules.export.sql_values import ColumnSql
@@ -61,16 +60,45 @@ class FileValues:
                 if not self._search_file():
                     raise
 
-    def table_of(self, fetched: dict[str, AnyArray]) -> Table:
-        """A batch of rows that `execute` gave with raw text."""
-        conventions, columns = self._file.conventions, []
-        for name, field in self._inputs.fields.items():
-            column = column_of(name, fetched[self.aliases[name]])
-            if field.kind in (Kind.TEXT, None):
-                columns.append(cleaned(column, field, conventions))
+    def batches(self, source: str, size: int, whole: str | None = None) -> Iterator[Table]:
+        """The rows of a table that `execute` made with raw text, in order.
+
+        A run of rows that agree in the column `whole` is never split.
+        """
+        db, start = self._file.db, 0
+        [(n_rows,)] = db.sql(f"SELECT count(*) FROM {source}").fetchall()
+        while start < n_rows:
+            stop = min(start + size, n_rows)
+            if whole is not None and stop < n_rows:
+                last = f"SELECT {self.aliases[whole]} FROM {source} WHERE rowid = {stop - 1}"
+                later = f"{self.aliases[whole]} = ({last}) AND rowid >= {stop}"
+                stop += db.sql(f"SELECT count(*) FROM {source} WHERE {later}").fetchall()[0][0]
+            yield self._batch(f"{source} WHERE rowid >= {start} AND rowid < {stop}")
+            start = stop
+
+    def _batch(self, rows: str) -> Table:
+        """Text comes as codes, as a Python string for each cell would take most of the time."""
+        db, fields, selected, levels = self._file.db, self._inputs.fields, dict(self.aliases), {}
+        for name, alias in self.aliases.items():
+            if fields[name].kind in (Kind.TEXT, None):
+                values = f"SELECT DISTINCT {alias} FROM {rows} AND {alias} IS NOT NULL"
+                db.execute(f"CREATE OR REPLACE TEMP TYPE {alias}_levels AS ENUM ({values})")
+                [(levels[name],)] = db.sql(f"SELECT enum_range(NULL::{alias}_levels)").fetchall()
+                selected[name] = f"coalesce(enum_code({alias}::{alias}_levels)::INTEGER, -1)"
+        listed = [f"{sql} AS {self.aliases[name]}" for name, sql in selected.items()]
+        fetched, columns = (
+            db.sql(f"SELECT {', '.join(['rowid', *listed])} FROM {rows}").fetchnumpy(),
+            [],
+        )
+        for name, field in fields.items():
+            cells = fetched[self.aliases[name]]
+            if name in levels:
+                stored = replace(Column.from_codes(name, cells, levels[name]), kind=Kind.TEXT)
+                columns.append(cleaned(stored, field, self._file.conventions))
             else:
-                columns.append(replace(column, kind=field.kind, format=field.format))
-        table = table_of_columns(columns, len(next(iter(fetched.values()))))
+                column = column_of(name, cells)
+                columns.append(replace(column, kind=field.kind or Kind.TEXT, format=field.format))
+        table = table_of_columns(columns, len(fetched["rowid"]))
         table.is_checked = True
         return table
 

@@ -14,8 +14,8 @@ from evohull.labelled.labels import Label
 from evohull.labelled.origin import Origin
 from evohull.menus.menu import Menu
 from evohull.menus.overlaps import Overlaps
-from evohull.menus.score import Score
-from evohull.models.records import DigestRecord, RatesRecord, RuleRecord, RulesRecord
+from evohull.menus.score import Score, ScoreBands
+from evohull.models.records import BandsRecord, DigestRecord, RatesRecord, RuleRecord, RulesRecord
 from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition, added_to, tests_in
 from evohull.rules.inputs import Inputs
@@ -36,6 +36,7 @@ def record_of(menu: Menu) -> RulesRecord:
         kept=kept,
         column_costs=dict(menu.column_costs),
         overlaps=menu.overlaps.to_bytes() if menu.overlaps else b"",
+        bands=BandsRecord(**menu.bands._asdict()) if menu.bands else None,
     )
 
 
@@ -87,7 +88,14 @@ def menu_of(
         kept=kept,
         column_costs=record.column_costs,
         overlaps=Overlaps.from_bytes(record.overlaps, conditions, len(rules[0].rates.shares)),
+        bands=_bands_of(record.bands) if record.bands else None,
     )
+
+
+def _bands_of(record: BandsRecord) -> ScoreBands:
+    if len(record.shares) != len(record.edges) + 1 or list(record.edges) != sorted(record.edges):
+        raise EvohullError("Its score's bands must rise, and each have a share.")
+    return ScoreBands(**structs.asdict(record))
 
 
 def negative_of(classes: list[Label], positive: Label) -> Label:

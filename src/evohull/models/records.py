@@ -48,6 +48,14 @@ class FormatRecord(Record):
     marks_seen: str = ""
 
 
+class ProfileRecord(Record):
+    n_cases: Count
+    missing: Share
+    passing: dict[str, Share] = {}
+    common: tuple[str | float, ...] | None = None
+    uncommon: Share = 0
+
+
 class ColumnRecord(Record):
     name: str
     kind: Kind
@@ -55,6 +63,7 @@ class ColumnRecord(Record):
     missing_share: Share | None = None
     values: tuple[str, ...] = ()
     has_twins: bool = False
+    profile: ProfileRecord | None = None
 
 
 class OriginRecord(Record):
@@ -93,6 +102,12 @@ class RuleRecord(Record):
     checksum: str = ""  # of the rule that the rates were measured for
 
 
+class BandsRecord(Record):
+    edges: Annotated[tuple[Share, ...], Meta(max_length=100)]
+    shares: tuple[Share, ...]
+    n_cases: Count
+
+
 class RulesRecord(Record, tag="rules", tag_field="kind"):
     positive: Label
     rules: Annotated[list[RuleRecord], Meta(min_length=2, max_length=20_000)]
@@ -102,6 +117,7 @@ class RulesRecord(Record, tag="rules", tag_field="kind"):
     kept: list[str] = []  # then each rule's condition is the part that it adds to these
     column_costs: dict[str, Cost] = {}
     overlaps: bytes = b""
+    bands: BandsRecord | None = None
 
 
 class CutOffRecord(Record):

@@ -34,7 +34,7 @@ from evohull.table.spelling import match_name
 from evohull.table.table import Table
 
 _BATCH_CELLS = 2_000_000
-_MEMORY_LIMIT = "512MB"  # of DuckDB's, beyond which it spills to disk
+MEMORY_LIMIT = "512MB"  # of DuckDB's, beyond which it spills to disk
 _FORMS = ("csv", "parquet", "json")
 
 
@@ -114,6 +114,8 @@ class Request:
     card: Card | None = None
     n_reasons: int = 0
     wording: Wording = None
+    heading: str = "prediction"
+    omitted: Label | None = None  # rows with this label are not written
 
     @property
     def added_columns(self) -> dict[str, str]:
@@ -156,13 +158,16 @@ def write_predictions(
 
     def write(options: ReadOptions) -> None:
         with open_data(data, replace(options, keep_empty_rows=True), inputs.fields) as file:
-            file.db.execute(f"SET memory_limit = '{_MEMORY_LIMIT}'")
-            values = FileValues(file, inputs)
-            ids = list(dict.fromkeys(match_name(name, file.names) for name in request.ids))
-            with _draft_of(output, file.folder) as draft:
-                _write(request, file, values, ids, draft)
+            file.db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+            write_rows(request, file, FileValues(file, inputs), output)
 
     (layout or FileLayout()).try_reading(data, options, write)
+
+
+def write_rows(request: Request, file: DataFile, values: FileValues, output: Path | None) -> None:
+    ids = list(dict.fromkeys(match_name(name, file.names) for name in request.ids))
+    with _draft_of(output, file.folder) as draft:
+        _write(request, file, values, ids, draft)
 
 
 def _write(
@@ -173,7 +178,7 @@ def _write(
     shown = [f"{_cell(f'id{i}', form)} AS {DUCKDB.identifier(name)}" for i, name in enumerate(ids)]
 
     def copy(source: str) -> str:
-        columns = [*shown, f"{_label(decision.classes, form)} AS prediction"]
+        columns = [*shown, f"{_label(decision.classes, form)} AS {request.heading}"]
         for name, sql_type in request.added_columns.items():
             value = (
                 _cell(name if name == "reasons" else f"nullif({name}, '')", form)
@@ -182,6 +187,8 @@ def _write(
             )
             columns.append(f"{value} AS {name}")
         query = f"SELECT {', '.join(columns)} FROM {source}"
+        if request.omitted is not None:
+            query += f" WHERE class <> {decision.classes.index(request.omitted)}"
         return f"COPY ({query}) TO {quoted(str(draft))} (FORMAT {form}, USE_TMP_FILE false)"
 
     if isinstance(decision, Rule | Policy) and not request.added_columns:
@@ -209,13 +216,8 @@ def _fill_found(file: DataFile, values: FileValues, request: Request) -> None:
     db, size = file.db, max(_BATCH_CELLS // (len(values.aliases) + 10), 1)
     added = "".join(f", {name} {sql_type}" for name, sql_type in request.added_columns.items())
     db.execute(f"CREATE TEMP TABLE found (class INTEGER{added})")
-    [(n_rows,)] = db.sql("SELECT count(*) FROM given").fetchall()
-    columns = ", ".join(["rowid", *values.aliases.values()])
-    for start in range(0, n_rows, size):
-        batch = db.sql(
-            f"SELECT {columns} FROM given WHERE rowid >= {start} AND rowid < {start + size}"
-        )
-        db.register("batch", _results(request, values.table_of(batch.fetchnumpy())))
+    for table in values.batches("given", size):
+        db.register("batch", _results(request, table))
         db.execute("INSERT INTO found BY NAME FROM batch")
 
 

@@ -1,9 +1,12 @@
 """What every plot has in common, after scikit-learn's Display classes."""
 
+from textwrap import fill
 from typing import Self
 
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
+from matplotlib.transforms import ScaledTranslation
+
+_LABEL_WIDTH = 26
 
 
 class Display:
@@ -41,4 +44,14 @@ class Display:
 
 def in_percent(ax: Axes, x: bool = True) -> None:
     for axis in (ax.yaxis, ax.xaxis)[: 1 + x]:
-        axis.set_major_formatter(PercentFormatter(1))
+        axis.set_major_formatter(lambda share, _: f"{100 * share:g}%")
+
+
+def legend_below(ax: Axes) -> None:
+    """Anywhere within the axes, it could cover a curve."""
+    lines = [line for line in ax.lines if not str(line.get_label()).startswith("_")]
+    labels = [fill(str(line.get_label()), _LABEL_WIDTH) for line in lines]
+    n_columns = 2 if max(map(len, labels), default=0) > 8 else 5
+    shift = ax.transAxes + ScaledTranslation(0, -0.45, ax.figure.dpi_scale_trans)
+    place = {"bbox_to_anchor": (0.5, 0), "bbox_transform": shift}
+    ax.legend(lines, labels, ncols=n_columns, loc="upper center", fontsize="small", **place)

@@ -8,7 +8,7 @@ from matplotlib.ticker import MaxNLocator
 
 from evohull.arrays import TableLike
 from evohull.errors import EvohullError
-from evohull.report.display import Display, in_percent
+from evohull.report.display import Display, in_percent, legend_below
 from evohull.report.rendering import MUTED, ORANGE, SERIES_COLOURS
 
 _HISTORY_LABELS = {
@@ -31,6 +31,8 @@ class FrontDisplay(Display):
         Each one's accuracy on the rows that selected it.
     held_out : list of float
         Its accuracy on held-out rows. This may be empty.
+    source : str, default="held-out rows"
+        What to call those rows.
 
     Examples
     --------
@@ -39,7 +41,14 @@ class FrontDisplay(Display):
     2
     """
 
-    def __init__(self, sizes: list[int], selecting: list[float], held_out: list[float]) -> None:
+    def __init__(
+        self,
+        sizes: list[int],
+        selecting: list[float],
+        held_out: list[float],
+        source: str = "held-out rows",
+    ) -> None:
+        self.source = source
         self.sizes, self.selecting, self.held_out = sizes, selecting, held_out
 
     @classmethod
@@ -80,10 +89,10 @@ class FrontDisplay(Display):
     def _draw(self, ax: Axes) -> None:
         ax.plot(self.sizes, self.selecting, "o-", color=MUTED, label="Rows that selected it")
         if self.held_out:
-            ax.plot(self.sizes, self.held_out, "o-", color=ORANGE, label="Held-out rows")
+            ax.plot(self.sizes, self.held_out, "o-", color=ORANGE, label=self.source.capitalize())
         ax.set(xlabel="Members", ylabel="Accuracy")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
-        ax.legend()
+        legend_below(ax)
         in_percent(ax, x=False)
 
 
@@ -148,4 +157,4 @@ class EnsembleHistoryDisplay(Display):
         for series, label in zip(self.values.T, self.labels, strict=True):
             ax.plot(series, color=SERIES_COLOURS[len(ax.lines) % len(SERIES_COLOURS)], label=label)
         ax.set(xlabel="Generation", ylabel=_HISTORY_LABELS[self.what])
-        ax.legend()
+        legend_below(ax)

@@ -4,6 +4,8 @@ Rules are always picked by the model's own estimates. Held-out rows only show ho
 """
 
 from collections import Counter, defaultdict
+from dataclasses import replace
+from textwrap import fill
 from typing import Any, Self
 
 import numpy as np
@@ -12,11 +14,13 @@ from matplotlib.ticker import MaxNLocator
 
 from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
-from evohull.estimators.score_hull import ScoreHull
-from evohull.labelled.rows import LabelledRows, labelled_rows
+from evohull.evaluation.evaluate import evaluate
+from evohull.evaluation.result import Evaluation
+from evohull.evaluation.subject import subject_of
 from evohull.menus.menu import Menu
-from evohull.report.display import Display, in_percent
+from evohull.report.display import Display, in_percent, legend_below
 from evohull.report.rendering import FAINT, MUTED, ORANGE, TEAL
+from evohull.roc.choice import Choice
 from evohull.roc.cost import TRIVIAL, chosen_rates, costs
 from evohull.roc.hull import front
 from evohull.roc.rates import Rates, Source, points_of
@@ -27,8 +31,10 @@ _COLOURS = {
     Source.ESTIMATE: TEAL,
     Source.CALIBRATION: TEAL,
     Source.HELD_OUT: ORANGE,
+    Source.GIVEN: ORANGE,
 }
 _MOST_COLUMNS = 12
+_LABEL_WIDTH = 26
 _RARE = 0.05  # of positives, below which the useful rules crowd the left edge
 
 
@@ -68,15 +74,26 @@ class MenuDisplay(Display):
         """
         if not hasattr(model, "menu_"):
             raise EvohullError(f"This plot needs a fitted rule model, not {type(model).__name__}.")
-        menu = model.menu_ if X is None else model.menu_.tested_on(rows_for(model, X, y))
-        return cls(menu).plot(ax)
+        if X is None:
+            return cls(model.menu_).plot(ax)
+        rules = {str(place): rule for place, rule in enumerate(model.menu_.rules)}
+        result = evaluate(replace(subject_of(model, Choice()), others=rules), X, y)
+        return cls(with_results(model.menu_, rules, result, Source.HELD_OUT)).plot(ax)
+
+    @property
+    def _by_weight(self) -> str:
+        return f", by {weight_name(self.menu)}" * self.menu.flag_all.rates.weighted
 
 
-def rows_for(model: Any, X: TableLike, y: Any, sample_weight: Any = None) -> LabelledRows:
-    """Labelled rows with the columns that the model's rules read, which for some are scores."""
-    if isinstance(model, ScoreHull):
-        X = model.scores(X)
-    return labelled_rows(X, y, sample_weight, names=model.menu_.schema.order)
+def weight_name(menu: Menu) -> str:
+    return menu.origin.weight.name if menu.origin and menu.origin.weight else "weight"
+
+
+def with_results(menu: Menu, rules: dict[str, Rule], result: Evaluation, source: Source) -> Menu:
+    """Those of the menu's `rules` that were evaluated, with their rates there as held-out ones."""
+    known = {rule.condition: result.rates_of(name, source) for name, rule in rules.items()}
+    measured = (replace(r, held_out=known[r.condition]) for r in menu.rules if r.condition in known)
+    return replace(menu, rules=tuple(measured))
 
 
 def _series(
@@ -116,14 +133,13 @@ class HullDisplay(MenuDisplay):
             path = np.insert(TRIVIAL, 1, points_of(rates), axis=0)
             width = 1 if rates[0].source is Source.TRAINING else 1.8
             ax.plot(*path.T, marker="o", markersize=2 * width, linewidth=width, **style)
-        ax.set(
-            xlabel="False-positive rate", ylabel="Recall", xlim=(-0.02, 1.02), ylim=(-0.02, 1.02)
-        )
-        ax.legend(loc="lower right")
+        ax.set(xlabel=f"False-positive rate{self._by_weight}", ylabel=f"Recall{self._by_weight}")
+        ax.set(xlim=(-0.02, 1.02), ylim=(-0.02, 1.02))
+        legend_below(ax)
         in_percent(ax)
         if self.menu.flag_all.rates.prevalence < _RARE:
             ax.set_xscale("symlog", linthresh=0.001, linscale=0.5)
-            ax.set(xlabel="False-positive rate, on a log scale", xlim=(-1e-4, 1.2))
+            ax.set(xlabel=f"{ax.get_xlabel()}, on a log scale", xlim=(-1e-4, 1.2))
             ax.set_xticks([0, 0.001, 0.01, 0.1, 1], ["0%", "0.1%", "1%", "10%", "100%"])
 
 
@@ -150,8 +166,9 @@ class PrecisionRecallDisplay(MenuDisplay):
         for rates, style in _series(best):
             points = [(point.tpr, point.precision) for point in rates if point.alert_rate]
             ax.plot(*np.reshape(points, (-1, 2)).T, marker="o", markersize=2.5, **style)
-        ax.set(xlabel="Recall", ylabel="Precision", xlim=(-0.02, 1.02), ylim=(0, 1.03))
-        ax.legend(loc="lower left")
+        ax.set(xlabel=f"Recall{self._by_weight}", ylabel=f"Precision{self._by_weight}")
+        ax.set(xlim=(-0.02, 1.02), ylim=(0, 1.03))
+        legend_below(ax)
         in_percent(ax)
 
 
@@ -177,8 +194,12 @@ class CostCurveDisplay(MenuDisplay):
         ax.plot(weights, np.minimum(weights, 1 - weights), ":", color=MUTED, label="No rule")
         for rates, style in _series(list(self.menu.rules)):
             ax.plot(weights, costs(_picked(self.menu, rates, weights), weights).diagonal(), **style)
-        ax.set(xlabel="Weight of the miss rate", ylabel="Expected cost", ylim=(0, 0.65))
-        ax.legend(loc="upper right", fontsize="small")
+        ax.set(
+            xlabel="Weight of the miss rate",
+            ylabel=f"Expected cost{self._by_weight}",
+            ylim=(0, 0.65),
+        )
+        legend_below(ax)
         in_percent(ax)
 
 
@@ -209,9 +230,10 @@ class NetBenefitDisplay(MenuDisplay):
         for rates, style in _series(list(self.menu.rules)):
             fpr, tpr = _picked(self.menu, rates, weights).T
             ax.plot(thresholds, prevalence * tpr - odds * (1 - prevalence) * fpr, **style)
-        ax.set(xlabel="Risk at which acting pays", ylabel="Net benefit per row")
+        unit = f"unit of {weight_name(self.menu)}" if self._by_weight else "row"
+        ax.set(xlabel="Risk at which acting pays", ylabel=f"Net benefit per {unit}")
         ax.set_ylim(-0.1 * prevalence, 1.3 * prevalence)
-        ax.legend(loc="upper right", fontsize="small")
+        legend_below(ax)
         in_percent(ax)
 
 
@@ -232,12 +254,22 @@ class ColumnUseDisplay(MenuDisplay):
     'Rules that use it, of 1'
     """
 
+    @property
+    def bars(self) -> tuple[dict[str, float], list[int]]:
+        """Each column's label with its place, in lines of text; and its count. No name is cut."""
+        names = (name for rule in self.menu.hull() for name in rule.columns)
+        uses, places, top = Counter(names).most_common(_MOST_COLUMNS), {}, 0.0
+        for name, _ in uses:
+            label = fill(name, _LABEL_WIDTH, drop_whitespace=False)
+            height = label.count("\n") + 1.4
+            places[label], top = top + height / 2, top + height
+        return places, [count for _, count in uses]
+
     def _draw(self, ax: Axes) -> None:
         rules = self.menu.hull()
-        uses = Counter(name for rule in rules for name in rule.columns).most_common(_MOST_COLUMNS)
-        names = [name if len(name) <= 24 else name[:23] + "…" for name, _ in uses]
-        ax.barh(range(len(uses)), [count for _, count in uses], color=TEAL, height=0.62)
-        ax.set_yticks(range(len(uses)), names, parse_math=False)
+        places, counts = self.bars
+        ax.barh(list(places.values()), counts, color=TEAL, height=0.8)
+        ax.set_yticks(list(places.values()), list(places), parse_math=False)
         ax.set(xlabel=f"Rules that use it, of {len(rules)}")
         ax.xaxis.set_major_locator(MaxNLocator(integer=True))
         ax.invert_yaxis()

@@ -107,6 +107,10 @@ class Choice:
         return {name for name, value in vars(self).items() if value is not None}
 
     @property
+    def has_budget(self) -> bool:
+        return not self.asked.isdisjoint(BUDGETS)
+
+    @property
     def goal(self) -> Goal:
         return Goal(**{field.name: getattr(self, field.name) for field in fields(Goal)})
 

@@ -64,11 +64,7 @@ class Outcomes:
         return replace(rates, negatives=negatives, positives=positives, by_case=by_case)
 
     def sizes_for(self, flagged: Flags) -> Floats:
-        """The effective sizes behind this classifier's rates, from their cluster-robust variance.
-
-        One more group is imagined, flagged the other way throughout. So a rate of 0 rests on the
-        number of groups, and few groups give wide intervals.
-        """
+        """The effective sizes behind this classifier's rates."""
         if self._groups is None or not self.is_grouped:
             return self.sizes
         sizes = []
@@ -76,5 +72,14 @@ class Outcomes:
             rate = shares @ flagged
             variance = (totals(self._groups, shares * (flagged - rate)) ** 2).sum()
             group_share = (totals(self._groups, shares) ** 2).sum()
-            sizes.append((rate * (1 - rate) + group_share) / (variance + group_share**2))
+            sizes.append(size_in_groups(rate, variance, group_share))
         return np.minimum(sizes, self.sizes)
+
+
+def size_in_groups(rate: float, variance: float, group_share: float) -> float:
+    """The effective size behind a rate, from its cluster-robust variance.
+
+    `group_share` is the sum of the groups' squared shares. One more group is imagined, flagged the
+    other way throughout. So a rate of 0 rests on the number of groups, and few give wide intervals.
+    """
+    return (rate * (1 - rate) + group_share) / (variance + group_share**2)

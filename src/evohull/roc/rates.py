@@ -17,6 +17,7 @@ class Source(StrEnum):
     ESTIMATE = "estimate for new rows"
     CALIBRATION = "calibration rows"
     HELD_OUT = "held-out rows"
+    GIVEN = "rows given"
 
 
 # An estimate also has the error of its optimism correction. In simulation, its intervals cover as

@@ -323,6 +323,8 @@ class Rule:
         >>> summary["recall"], summary["source"]
         (1.0, 'held-out rows')
         """
+        if not (self.evidence or self.held_out):
+            return {"tests": self.n_tests, "rule": str(self)}
         leading = self.held_out if held_out_first and self.held_out else self.rates
         row: dict[str, Any] = {"tests": self.n_tests, **leading.summary()}
         others = {"training": self.rates_from(Source.TRAINING), "held_out": self.held_out}
@@ -361,7 +363,7 @@ class Rule:
         held-out rows  33.3% (6.1% to 79.2%)  100.0% (20.7% to 100.0%)      50.0%    50.0%
         """
         shown = self._shown(in_full)
-        blocks = [str(self), rates_table(shown)]
+        blocks = [str(self), *[rates_table(shown)] * bool(shown)]
         if self.kept and self.added.condition:
             added = added_table(shown, self.kept._shown(in_full))
             blocks += "The part that is added to the kept rules:", str(self.added), added

@@ -9,6 +9,7 @@ from pathlib import Path
 
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label, find_label
+from evohull.limits import MAX_RULES
 from evohull.rules.conditions import any_of, map_tests, negate
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
@@ -44,20 +45,25 @@ def read_rules(path: str | PathLike[str]) -> list[Rule]:
     >>> [(rule.name, rule.n_tests) for rule in read_rules("rules.txt")]
     [('large', 1), ('', 2)]
     """
+    return parse_rules(read_text(path), f" of {path}")
+
+
+def parse_rules(text: str, place: str = "") -> list[Rule]:
     texts: list[list[str]] = []
-    for line in read_text(path).splitlines():
+    for line in text.splitlines():
         if texts and (_continues(line) or _is_unfinished("\n".join(texts[-1]))):
             texts[-1].append(line)
         elif line.strip() and not line.lstrip().startswith(("#", "--")):
             texts.append([line])
-    if not texts:
-        raise EvohullError(f"{path} holds no rule.")
+    if not 1 <= len(texts) <= MAX_RULES:
+        count = f"over {MAX_RULES:,} rules, which is the limit" if texts else "no rule"
+        raise EvohullError(f"The text{place} holds {count}.")
     rules = []
-    for number, text in enumerate(texts, 1):
+    for number, lines in enumerate(texts, 1):
         try:
-            rules.append(Rule.parse("\n".join(text)))
+            rules.append(Rule.parse("\n".join(lines)))
         except EvohullError as error:
-            raise EvohullError(f"In rule {number} of {path}: {error}") from None
+            raise EvohullError(f"In rule {number}{place}: {error}") from None
     return rules
 
 
@@ -101,6 +107,13 @@ def any_of_rules(rules: Sequence[Rule | str], positive: Label, negative: Label) 
     return Rule(condition, positive, negative, schema=joint_schema(flagged))
 
 
+def as_one_rule(rules: Sequence[Rule]) -> Rule:
+    """With the labels of the first that has any."""
+    first = next((rule for rule in rules if rule.has_labels), rules[0])
+    joined = any_of_rules(rules, first.positive, first.negative)
+    return rules[0] if len(rules) == 1 else replace(joined, has_labels=first.has_labels)
+
+
 def joint_schema(rules: Sequence[Rule]) -> Schema:
     """For rules that are to run as one, which reads each column in one way."""
     schema = Schema(
@@ -130,12 +143,17 @@ def read_text(path: str | PathLike[str]) -> str:
         raise EvohullError(f"{path} is not UTF-8 text.") from None
 
 
+def bare_syntax(text: str) -> str:
+    """Without comments, and with ? for whatever is in quotes."""
+    return _QUOTED_OR_COMMENT.sub(lambda found: " " if found[1] else " ? ", text)
+
+
 def _continues(line: str) -> bool:
     return line.upper().replace("(", " ").split()[:1] in [[word] for word in _CONTINUING]
 
 
 def _is_unfinished(text: str) -> bool:
-    outside_quotes = _QUOTED_OR_COMMENT.sub(lambda found: " " if found[1] else " ? ", text)
+    outside_quotes = bare_syntax(text)
     is_open = outside_quotes.count("(") > outside_quotes.count(")") or "'" in outside_quotes
     is_open = is_open or outside_quotes.rstrip().endswith(":")
     return is_open or outside_quotes.upper().split()[-1] in (*_CONTINUING, "IF", "NOT")

@@ -8,6 +8,7 @@ from matplotlib.figure import Figure
 
 from evohull.report.rendering import SERIES_COLOURS, as_svg, render, styled
 from evohull.saving import write_text
+from evohull.study.conclusion import conclusion
 from evohull.study.results import Run, StudyResults
 from evohull.study.tables import as_csv, tables
 from evohull.study.trial import CHECKPOINTS
@@ -60,9 +61,10 @@ def write_outputs(results: StudyResults, folder: str | Path) -> Path:
     for measure, svg in plots.items():
         write_text(folder / "plots" / f"{measure}.svg", svg)
     titled = {_PLOTS[measure]: svg for measure, svg in plots.items()}
-    write_text(
-        folder / "index.html", render("study.html", results=results, grids=grids, plots=titled)
+    page = render(
+        "study.html", results=results, conclusion=conclusion(results), grids=grids, plots=titled
     )
+    write_text(folder / "index.html", page)
     return folder / "index.html"
 
 

@@ -11,7 +11,7 @@ from scipy.stats import friedmanchisquare, rankdata, ranksums
 from evohull.errors import EvohullError
 from evohull.study.trial import FINAL, Results
 
-_LOWER_IS_BETTER = ("cost", "size", "seconds")
+LOWER_IS_BETTER = ("cost", "size", "seconds")
 _SIGNIFICANCE = 0.05
 
 
@@ -187,7 +187,7 @@ class StudyResults:
             ours, theirs = (self.values(measure, dataset, m, checkpoint) for m in (method, rival))
             if ours and theirs:
                 statistic, p_value = ranksums(ours, theirs)
-                is_better = (statistic < 0) == (measure in _LOWER_IS_BETTER)
+                is_better = (statistic < 0) == (measure in LOWER_IS_BETTER)
                 record[1 if p_value >= _SIGNIFICANCE else 0 if is_better else 2] += 1
         return record[0], record[1], record[2]
 
@@ -220,7 +220,7 @@ class StudyResults:
         means = np.array([[np.mean(values) for values in row] for row in cells if all(row)])
         if not means.size:
             return {}, None
-        ranks = rankdata(means if measure in _LOWER_IS_BETTER else -means, axis=1)
+        ranks = rankdata(means if measure in LOWER_IS_BETTER else -means, axis=1)
         is_testable = len(methods) > 2 and len(means) > 1 and np.ptp(ranks) > 0
         p_value = float(friedmanchisquare(*means.T).pvalue) if is_testable else None
         return dict(zip(methods, ranks.mean(axis=0).tolist(), strict=True)), p_value

@@ -3,21 +3,22 @@
 import csv
 import io
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from evohull.arrays import Floats
 from evohull.spreadsheets import inert
-from evohull.study.results import StudyResults
+from evohull.study.results import LOWER_IS_BETTER, StudyResults
 from evohull.study.trial import CHECKPOINTS
 
 # Each measure's title, and the factor that it is shown multiplied by.
 MEASURES = {
-    "paper_hull": ("The paper's measure: area of the hull chosen on the test fold, ×100", 100),
-    "honest_area": ("Area on the test fold with the rules fixed on training data, ×100", 100),
     "cost": ("Held-out cost, ×100", 100),
     "accuracy": ("Accuracy on the test rows, %", 100),
+    "honest_area": ("Area on the test fold with the rules fixed on training data, ×100", 100),
+    "paper_hull": ("The paper's measure: area of the hull chosen on the test fold, ×100", 100),
     "training_accuracy": ("Accuracy of the ensemble on the rows that selected it, %", 100),
     "member_accuracy": ("Mean accuracy of level one's members on its fitness rows, %", 100),
     "size": ("Size, in tests or in members", 1),
@@ -40,6 +41,7 @@ class Grid(NamedTuple):
     name: str
     title: str
     rows: list[list[str]]  # the header first
+    best: Collection[tuple[int, int]] = ()  # cells, by row and column
 
     def markdown(self) -> str:
         lines = [
@@ -88,17 +90,23 @@ def tables(results: StudyResults) -> Iterator[Grid]:
 
 def _means(results: StudyResults, measure: str, methods: list[str]) -> Grid:
     title, factor = MEASURES[measure]
-    rows = [["data set", *methods]]
+    rows, best = [["data set", *methods]], set()
     for dataset in results.datasets:
-        cells = (factor * np.array(results.values(measure, dataset, method)) for method in methods)
-        rows.append(
-            [dataset, *(f"{c.mean():.2f} ± {c.std():.2f}" if len(c) else "" for c in cells)]
-        )
+        cells = [factor * np.array(results.values(measure, dataset, method)) for method in methods]
+        means = {column: round(c.mean(), 2) for column, c in enumerate(cells, 1) if len(c)}
+        top = (min if measure in LOWER_IS_BETTER else max)(means.values(), default=None)
+        best |= {(len(rows), column) for column in means if means[column] == top and len(means) > 1}
+        rows.append([dataset, *map(_mean_and_deviation, cells)])
     ranks, p_value = results.friedman(measure)
     if ranks:
         label = "mean rank" if p_value is None else f"mean rank (Friedman p = {p_value:.2g})"
         rows.append([label, *(f"{rank:.2f}" for rank in ranks.values())])
-    return Grid(measure, f"{title}: mean ± standard deviation over runs", rows)
+    return Grid(measure, f"{title}: mean ± sample standard deviation over runs", rows, best)
+
+
+def _mean_and_deviation(values: Floats) -> str:
+    deviation = f" ± {values.std(ddof=1):.2f}" if len(values) > 1 else ""
+    return f"{values.mean():.2f}{deviation}" if len(values) else ""
 
 
 def _duels(results: StudyResults, measure: str, methods: list[str]) -> Grid:

@@ -60,6 +60,14 @@ class Column:
         """Of a text column: each cell's place in `levels`, or -1."""
         return np.where(self.is_missing, -1, self.cells).astype(np.int64)
 
+    def coded(self) -> tuple[AnyArray, Sequence[Any]]:
+        """Each cell's place among the column's different values, or -1; and those values."""
+        if self.kind is Kind.TEXT:
+            return self.codes, self.levels
+        cells = np.unique(self.cells[~self.is_missing])
+        codes = np.where(self.is_missing, -1, np.searchsorted(cells, self.cells))
+        return codes, list(map(self.value_of, cells.tolist()))
+
     def level_counts(self) -> Counter[str]:
         """Of a text column: the values that occur, and how often."""
         counts = np.bincount(self.codes + 1, minlength=len(self.levels) + 1)[1:].tolist()

@@ -20,7 +20,7 @@ def stored_columns(
     if hasattr(data, "toarray"):
         raise TypeError("Sparse data is not supported. Convert it with X.toarray().")
     if isinstance(data, dict):
-        vectors = {str(key): _as_array(values) for key, values in data.items()}
+        vectors = {str(key): as_array(values) for key, values in data.items()}
         if (
             len(shapes := {vector.shape for vector in vectors.values()}) != 1
             or len(min(shapes)) != 1
@@ -61,14 +61,14 @@ def _are_positions(names: Sequence[str]) -> bool:
     return bool(names) and all(name == f"x{place}" for place, name in enumerate(names))
 
 
-def _as_array(data: Any) -> AnyArray:
+def as_array(data: Any) -> AnyArray:
     array = np.asarray(data)
     is_forced_to_text = array.dtype.kind == "U" and not isinstance(data, np.ndarray)
     return np.asarray(data, dtype=object) if is_forced_to_text else array
 
 
 def _as_matrix(data: Any) -> AnyArray:
-    matrix = _as_array(data)
+    matrix = as_array(data)
     if matrix.ndim != 2:
         raise EvohullError(
             f"Expected a 2D table of rows and columns, got {matrix.ndim}D data. "

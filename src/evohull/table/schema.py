@@ -1,7 +1,7 @@
 """What a model knows of its columns, so that it reads new rows as it read the training rows."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from evohull.table.column import Column
 from evohull.table.formats import PLAIN, Format
@@ -9,9 +9,20 @@ from evohull.table.kinds import FEW_VALUES, Kind
 from evohull.table.spelling import near_twins
 
 
+@dataclass(frozen=True, eq=False)
+class Profile:
+    """Shares of the training cases, by which drift is judged."""
+
+    n_cases: float
+    missing: float
+    passing: Mapping[str, float]  # by the text of each of the model's tests of the column
+    common: tuple[str | float, ...] | None = None  # of a column of categories
+    uncommon: float = 0
+
+
 @dataclass(frozen=True)
 class Field:
-    """One column. The last three attributes are known only from a fit, and check new rows."""
+    """One column. The last four attributes are known only from a fit, and check new rows."""
 
     name: str
     kind: Kind | None  # None where a written rule only asks whether the value is missing
@@ -19,6 +30,7 @@ class Field:
     missing_share: float | None = None
     values: tuple[str, ...] = ()  # all of them, if it is text with only a few
     has_twins: bool = False  # some of its values differ only in case or punctuation
+    profile: Profile | None = field(default=None, compare=False)
 
     @classmethod
     def of(cls, column: Column) -> "Field":

@@ -64,6 +64,7 @@ class BuiltInTeacher:
 class Taught(NamedTuple):
     rows: Synthetic
     chances: Floats
+    direct_share: float  # of the built-in teacher's blend. It is high if the concept is a rule
 
 
 class _Scored(NamedTuple):
@@ -105,11 +106,11 @@ def teach(
         return _Scored(rows, synthetic, validation, real, factors)
 
     scored = workers.first_few(score_fold, len(folds), lambda: deadline.is_over(TIME_FOR_TEACHER))
-    log_odds = np.ravel if teacher.is_fitted else _stacked(scored, sample)
-    return [Taught(s.rows, expit(log_odds(s.scores)).clip(1e-9, 1 - 1e-9)) for s in scored]
+    log_odds, share = (np.ravel, 0.0) if teacher.is_fitted else _stacked(scored, sample)
+    return [Taught(s.rows, expit(log_odds(s.scores)).clip(1e-9, 1 - 1e-9), share) for s in scored]
 
 
-def _stacked(scored: list[_Scored], sample: Sample) -> Callable[[Floats], Floats]:
+def _stacked(scored: list[_Scored], sample: Sample) -> tuple[Callable[[Floats], Floats], float]:
     """Stacking: weigh the members by how they did on rows that they had not seen."""
     scores = np.concatenate([fold.validation_scores for fold in scored])
     rows = np.concatenate([fold.validation_rows for fold in scored])
@@ -126,4 +127,5 @@ def _stacked(scored: list[_Scored], sample: Sample) -> Callable[[Floats], Floats
     rare = rare if len(rare) else weights
     weights = weights * rare.sum() / (rare @ rare)
     intercept, blend = fit_non_negative((scores - centre) / spread, truth * 1.0, weights, penalty)
-    return lambda given: intercept + (given - centre) / spread @ blend
+    direct_share = float(blend[-1] / (blend.sum() + 1e-9)) if n_members else 0.0
+    return lambda given: intercept + (given - centre) / spread @ blend, direct_share

@@ -14,7 +14,7 @@ from evohull.fitting.teacher.thinning import thinned
 from evohull.labelled.sample import Sample
 
 _NEIGHBOURS = 50
-_SWAP_CHANCES = (0.1, 0.45)  # each row draws its own from this range
+_SWAP_CHANCES = (0.15, 0.5)  # each row draws its own from this range
 _MOST_DONORS = 3000  # as the search for neighbours is quadratic
 
 

@@ -1,4 +1,4 @@
-"""A menu's rules beside the user's current rule, and beside boosted trees."""
+"""A menu beside boosted trees that were tuned on the same training rows."""
 
 import numpy as np
 
@@ -11,27 +11,7 @@ from evohull.menus.menu import Menu
 from evohull.roc.hull import curve_area
 from evohull.roc.rates import points_of
 from evohull.roc.scores import curve
-from evohull.rules.rule import Rule
 from evohull.table.identifiers import identifiers
-
-
-def against_rule(
-    current: Rule, rules: dict[int, Rule], rows: LabelledRows
-) -> dict[int, dict[str, int]]:
-    """For each rule, the observations that it and the current one decide differently."""
-    is_positive = rows.labels.positives(current.negative, current.positive)
-    before, changes = current.flags(rows.table), {}
-    for place, rule in rules.items():
-        flagged = rule.flags(rows.table)
-        gained, dropped = flagged & ~before, before & ~flagged
-        cells = {
-            "newly_caught": gained & is_positive,
-            "lost": dropped & is_positive,
-            "new_alarms": gained & ~is_positive,
-            "alarms_spared": dropped & ~is_positive,
-        }
-        changes[place] = {name: int(rows.present_counts @ cell) for name, cell in cells.items()}
-    return changes
 
 
 def against_boosting(

@@ -1,0 +1,134 @@
+"""The four cells of a yes-or-no decision, and the rates, intervals and ratios that they give."""
+
+from collections.abc import Hashable
+from math import exp, sqrt
+from statistics import NormalDist
+from typing import NamedTuple
+
+import numpy as np
+
+from evohull.arrays import Flags, Floats
+from evohull.evaluation.tally import CASES, SQUARES, WEIGHT, Cases, Tally
+from evohull.roc.outcomes import size_in_groups
+from evohull.roc.rates import Rates, Source, wilson_interval
+
+TN, FP, FN, TP = range(4)
+# Each rate's cells, and the cells that it is a share of.
+RATES = {
+    "alert_rate": ([FP, TP], [TN, FP, FN, TP]),
+    "pass_rate": ([TN, FN], [TN, FP, FN, TP]),
+    "fpr": ([FP], [TN, FP]),
+    "recall": ([TP], [FN, TP]),
+    "precision": ([TP], [FP, TP]),
+    "specificity": ([TN], [TN, FP]),
+    "npv": ([TN], [TN, FN]),
+}
+RATIOS = ("alert_rate", "pass_rate", "fpr", "recall", "precision")
+_Z = NormalDist().inv_cdf(0.975)
+
+Figures = dict[str, float | None]
+
+
+class Share(NamedTuple):
+    value: float
+    size: float  # the effective number of cases that it is a share of
+
+    @property
+    def with_interval(self) -> tuple[float, float, float]:
+        return self.value, *wilson_interval(self.value, self.size)
+
+    def over(self, other: "Share") -> tuple[float, float, float] | None:
+        """The ratio, and Katz's interval with half a case added to each count."""
+        if not other.value:
+            return None
+        counts = [(share.value * share.size + 0.5, share.size + 0.5) for share in (self, other)]
+        centre = counts[0][0] / counts[0][1] * counts[1][1] / counts[1][0]
+        factor = exp(_Z * sqrt(max(sum(1 / part - 1 / whole for part, whole in counts), 0)))
+        ratio = self.value / other.value
+        return ratio, min(centre / factor, ratio), max(centre * factor, ratio)
+
+
+class Confusion(NamedTuple):
+    """By case or by weight. With no labels, every row is taken as a negative."""
+
+    totals: Floats
+    squares: Floats
+    products: Floats | None  # where rows come in groups
+    has_labels: bool
+
+    @classmethod
+    def of(
+        cls, tally: Tally, key: Hashable, part: int, by_weight: bool, has_labels: bool
+    ) -> "Confusion":
+        sums, in_groups = tally.of(key, part), ("products", key)
+        products = tally.of(in_groups, part)[int(by_weight)] if in_groups in tally else None
+        totals, squares = sums.T[[WEIGHT, SQUARES] if by_weight else [CASES, CASES]]
+        return cls(totals, squares, products, has_labels)
+
+    def share(self, name: str) -> Share | None:
+        """None if it cannot be known from these rows."""
+        cells, among = RATES[name]
+        total = self.totals[among].sum()
+        if not total or not (self.has_labels or len(among) == 4):
+            return None
+        value, size = self.totals[cells].sum() / total, total**2 / self.squares[among].sum()
+        if self.products is not None:
+            part, whole = (np.isin(range(4), each) / total for each in (cells, among))
+            excess = part - value * whole
+            variance, group_share = (each @ self.products @ each for each in (excess, whole))
+            size = min(size, size_in_groups(value, max(variance, 0), group_share))
+        return Share(float(value), float(size))
+
+    def counts(self) -> Figures:
+        tn, fp, fn, tp = self.totals.tolist()
+        by_class = {
+            "positives": tp + fn,
+            "negatives": tn + fp,
+            "tp": tp,
+            "fp": fp,
+            "fn": fn,
+            "tn": tn,
+        }
+        known = by_class if self.has_labels else dict.fromkeys(by_class)
+        return {"total": tn + fp + fn + tp, "flagged": fp + tp, **known}
+
+    def figures(self) -> Figures:
+        figures = self.counts()
+        for name in RATES:
+            share = self.share(name)
+            figures |= with_ends(name, share and share.with_interval)
+        return figures
+
+    def ratios(self, reference: "Confusion", is_itself: bool) -> Figures:
+        figures: Figures = {}
+        for name in RATIOS:
+            own, other = self.share(name), reference.share(name)
+            ratio = own.over(other) if own and other else None
+            figures |= with_ends(f"{name}_ratio", (1, 1, 1) if ratio and is_itself else ratio)
+        return figures
+
+    def as_rates(self, source: Source, by_case: Rates | None) -> Rates | None:
+        """None unless both classes are there."""
+        fpr, recall = self.share("fpr"), self.share("recall")
+        if not (fpr and recall):
+            return None
+        prevalence = float(self.totals[[FN, TP]].sum() / self.totals.sum())
+        is_weighted, is_grouped = by_case is not None, self.products is not None
+        sizes = fpr.size, recall.size
+        return Rates(
+            fpr.value, recall.value, prevalence, *sizes, source, is_weighted, is_grouped, by_case
+        )
+
+
+def add_confusion(
+    tally: Tally, key: Hashable, flags: Flags, is_positive: Flags, cases: Cases
+) -> None:
+    cells = flags.view(np.uint8) + 2 * is_positive.view(np.uint8)
+    tally.add(key, cases.sums(cells, 4))
+    if cases.groups is not None:
+        tally.add(("products", key), cases.products(cells, 4))
+
+
+def with_ends(name: str, values: tuple[float, float, float] | None) -> Figures:
+    names = name, f"{name}_low", f"{name}_high"
+    return dict(zip(names, values or (None,) * 3, strict=True))

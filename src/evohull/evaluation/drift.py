@@ -1,0 +1,110 @@
+"""How far the rows given have moved from the training rows. It needs no labels."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from math import sqrt
+from statistics import NormalDist
+from typing import Any
+
+import numpy as np
+
+from evohull.arrays import Flags, Floats
+from evohull.evaluation.tally import CASES, Cases, Tally
+from evohull.menus.score import ScoreBands
+from evohull.rules.conditions import Condition
+from evohull.rules.evaluate import Evaluator
+from evohull.rules.inputs import Inputs
+from evohull.rules.profiles import watched_tests
+from evohull.rules.text import one_line
+from evohull.table.column import Column
+from evohull.table.schema import Profile
+from evohull.table.spelling import name_key
+from evohull.table.table import Table
+
+NOTABLE_PSI = 0.1  # the credit convention for a shift that is worth a look
+_BY_CHANCE = NormalDist().inv_cdf(1 - 1e-4)  # as many tests are watched, in many groups
+_LEAST_SHARE = 1e-4  # as an empty band would make the index infinite
+_MOST_REMEMBERED, _MOST_NAMED = 1000, 5  # unseen values
+
+
+class Drift:
+    def __init__(self, inputs: Inputs, conditions: Iterable[Condition], tally: Tally) -> None:
+        self._tally = tally
+        self._profiles = {name: f.profile for name, f in inputs.fields.items() if f.profile}
+        self._tests = [
+            test
+            for test in watched_tests(conditions)
+            if test.column in self._profiles
+            and one_line(test) in self._profiles[test.column].passing
+        ]
+        self._unseen = {name: Counter[Any]() for name in self._profiles}
+
+    def add(self, table: Table, evaluator: Evaluator, cases: Cases) -> None:
+        for test in self._tests:
+            self._tally.add(test, cases.count(evaluator.holds(test)))
+        for name, profile in self._profiles.items():
+            self._tally.add(("missing", name), cases.count(table.column(name).is_missing))
+            if profile.common is not None:
+                is_unseen = self._note_unseen(table.column(name), set(profile.common), cases)
+                self._tally.add(("unseen", name), cases.count(is_unseen))
+
+    def rows(
+        self, part: int, n_cases: float, bands: ScoreBands | None, fixed: str | None
+    ) -> Iterator[dict[str, Any]]:
+        """For the score, each test, and each column's gaps and unseen categories.
+
+        The column `fixed` defines the part, so its tests could only differ.
+        """
+
+        def row(kind: str, name: str, key: Any, before: float, profile: Profile) -> dict[str, Any]:
+            now = float(self._tally.of(key, part)) / n_cases
+            shift = _shift([before, 1 - before], profile.n_cases, [now, 1 - now], n_cases)
+            return {"kind": kind, "name": name, "training_share": before, "share": now, **shift}
+
+        if bands and "bands" in self._tally:
+            now = self._tally.of("bands", part)[:, CASES].reshape(-1, 2).sum(axis=1) / n_cases
+            shift = _shift(bands.shares, bands.n_cases, now, n_cases)
+            yield {"kind": "score", "name": "score", "training_share": None, "share": None, **shift}
+        for test in self._tests:
+            profile, text = self._profiles[test.column], one_line(test)
+            if name_key(test.column) != name_key(fixed or ""):
+                yield row("test", text, test, profile.passing[text], profile)
+        for name, profile in self._profiles.items():
+            yield row("missing", name, ("missing", name), profile.missing, profile)
+            if profile.common is not None:
+                yield row("unseen", name, ("unseen", name), profile.uncommon, profile)
+
+    def unseen_values(self) -> dict[str, list[Any]]:
+        """The commonest few of each column."""
+        return {
+            name: sorted(counts, key=lambda value: (-counts[value], value))[:_MOST_NAMED]
+            for name, counts in self._unseen.items()
+            if counts
+        }
+
+    def _note_unseen(self, column: Column, common: set[Any], cases: Cases) -> Flags:
+        codes, values = column.coded()
+        is_unseen = np.array([False, *(value not in common for value in values)])
+        if is_unseen.any():
+            counts = is_unseen * np.bincount(codes + 1, cases.counts, len(is_unseen))
+            known = self._unseen[column.name]
+            known.update({values[i - 1]: counts[i] for i in np.flatnonzero(counts).tolist()})
+            self._unseen[column.name] = Counter(dict(known.most_common(_MOST_REMEMBERED)))
+        return is_unseen.take(codes + 1)
+
+
+def _shift(
+    before: Sequence[float], n_before: float, now: Sequence[float] | Floats, n_now: float
+) -> dict[str, Any]:
+    """The population stability index, and whether it is both notable and beyond chance."""
+    shares = np.array([before, now])
+    old, new = shares.clip(_LEAST_SHARE)
+    psi = float((new - old) @ np.log(new / old))
+    # The G-test of two samples, with Wilson and Hilferty's normal approximation.
+    counts = shares * [[n_before], [n_now]]
+    expected = np.outer([n_before, n_now], counts.sum(axis=0)) / counts.sum()
+    is_seen, freedom = counts > 0, max(len(old) - 1, 1)
+    statistic = max(2 * counts[is_seen] @ np.log(counts[is_seen] / expected[is_seen]), 0)
+    spread = 2 / (9 * freedom)
+    z = ((statistic / freedom) ** (1 / 3) - 1 + spread) / sqrt(spread)
+    return {"psi": psi, "drifted": bool(psi >= NOTABLE_PSI and z > _BY_CHANCE)}

@@ -1,0 +1,144 @@
+"""The rows to evaluate on, from a file that may be larger than memory."""
+
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from evohull.errors import DataWarning, EvohullError, LayoutError
+from evohull.evaluation.batches import BATCH_ROWS, ROLE_KINDS, Batch, Rows
+from evohull.evaluation.breakdown import split_period
+from evohull.labelled.origin import Origin
+from evohull.limits import MAX_CLASSES
+from evohull.models.file_values import FileValues
+from evohull.models.streaming import MEMORY_LIMIT, Request, form_of, write_rows
+from evohull.policies.policy import Policy
+from evohull.rules.conditions import all_of, negate
+from evohull.rules.inputs import Inputs
+from evohull.rules.rule import Rule
+from evohull.table.cleaning import cleaned, format_of
+from evohull.table.column import Column
+from evohull.table.files.data_file import DataFile
+from evohull.table.kinds import Kind
+from evohull.table.reading import find_column
+from evohull.table.schema import Field
+from evohull.table.spelling import match_name
+
+_BATCH_BYTES = 2**27
+
+
+def rows_in_file(
+    file: DataFile,
+    roles: dict[str, Any],
+    origin: Origin | None,
+    inputs: Inputs,
+    score: Inputs | None,
+    n_flags: int,
+) -> Rows:
+    """A role that is not named keeps its column from the fit. A row gets `n_flags` flags."""
+    file.db.execute(f"SET memory_limit = '{MEMORY_LIMIT}'")
+    for name in inputs.fields:
+        match_name(name, file.names)
+    has_score = score is not None and all(_is_in(file, name) for name in score.fields)
+    inputs, period = score.joined(inputs) if score and has_score else inputs, None
+    if roles["by"]:
+        name, period = split_period(roles["by"], file.names)
+        roles = roles | {"by": name}
+    kinds = ROLE_KINDS | {"by": Kind.DATE if period else None}
+    fields = _fitted_roles(file, origin, roles)
+    fields |= {role: _field(file, name, kinds[role]) for role, name in roles.items() if name}
+    keys = {role: _key_of(field, inputs, file) for role, field in fields.items()}
+    added = {keys[role]: field for role, field in fields.items() if keys[role] not in inputs.fields}
+    values = FileValues(
+        file, inputs.joined(Inputs(added, dict.fromkeys(added, frozenset()), inputs.order))
+    )
+    order = f" ORDER BY {values.aliases[keys['groups']]}" if "groups" in keys else ""
+    values.execute(lambda query: f"CREATE TEMP TABLE given AS {query}{order}", [], is_raw=True)
+    size = min(BATCH_ROWS, _BATCH_BYTES // (32 * len(values.aliases) + n_flags + 1))
+
+    def batches() -> Iterator[Batch]:
+        for table in values.batches("given", size, keys.get("groups")):
+            yield Batch(table, {role: table.column(key) for role, key in keys.items()})
+
+    labels = (
+        _label_counts(file, values.aliases[keys["y"]], fields["y"]) if "y" in keys else Counter()
+    )
+    names = {role: match_name(field.name, file.names) for role, field in fields.items()}
+    return Rows(batches(), labels, names, has_score, period, tuple(file.notes))
+
+
+def write_swaps(file: DataFile, new: Rule, current: Rule, ids: list[str], path: Path) -> None:
+    """The rows that only one of the two rules flags: their `ids`, or else all their columns."""
+    sides = {"added": (new, current), "dropped": (current, new)}
+    tiers = {
+        change: replace(own, condition=all_of(own.condition, negate(other.condition)), kept=None)
+        for change, (own, other) in sides.items()
+    }
+    policy = Policy(tiers.items(), "same")
+    heading = "change" + "_" * any(name.lower() == "change" for name in ids or file.names)
+    request = Request(policy, None, ids or file.names, False, form_of(path), heading=heading)
+    write_rows(replace(request, omitted="same"), file, FileValues(file, policy.inputs), path)
+
+
+def _is_in(file: DataFile, name: str) -> bool:
+    with suppress(LayoutError):
+        return bool(match_name(name, file.names))
+    return False
+
+
+def _fitted_roles(file: DataFile, origin: Origin | None, named: dict[str, Any]) -> dict[str, Field]:
+    """The weights must be there. The others may be absent."""
+    if origin is None:
+        return {}
+    fields = {
+        "y": Field(origin.target, None),
+        "sample_weight": origin.weight,
+        "counts": origin.count,
+        "groups": Field(origin.group, None) if origin.group else None,
+    }
+    wanted = {role: field for role, field in fields.items() if field and not named[role]}
+    found = {role: field for role, field in wanted.items() if _is_in(file, field.name)}
+    if "sample_weight" in wanted.keys() - found.keys():
+        raise LayoutError(
+            f"The weights come from column {wanted['sample_weight'].name!r}, which the data lacks."
+        )
+    if "y" in wanted.keys() - found.keys():
+        message = f"The data has no column {origin.target!r}, so it is taken to have no labels."
+        warnings.warn(message, DataWarning, stacklevel=2)
+    return found
+
+
+def _field(file: DataFile, wanted: str, kind: Kind | None) -> Field:
+    """Numbers may be in whatever unit the file has."""
+    name = find_column(wanted, file.names)
+    if kind is Kind.NUMBER and file.stored_kind(name) is Kind.TEXT:
+        first = tuple(file.first_values(name))
+        return Field(name, kind, format_of(name, first, kind, None, file.conventions))
+    return Field(name, kind)
+
+
+def _key_of(field: Field, inputs: Inputs, file: DataFile) -> str:
+    """The name that a role's column is fetched under: a feature's, if that is read as wanted."""
+    name = match_name(field.name, file.names)
+    for own in inputs.fields.values():
+        if match_name(own.name, file.names) == name and field.kind in (None, own.kind):
+            return own.name
+    return f"{name} " if name in inputs.fields else name  # names match whatever their spaces
+
+
+def _label_counts(file: DataFile, alias: str, field: Field) -> Counter[Any]:
+    query = f"SELECT {alias}::VARCHAR, count(*) FROM given GROUP BY ALL LIMIT {10 * MAX_CLASSES}"
+    texts, counts = zip(*file.db.sql(query).fetchall() or [(None, 0)], strict=True)
+    if len(texts) == 10 * MAX_CLASSES:
+        raise EvohullError(f"Column {field.name!r} has too many different values to be labels.")
+    stored = replace(Column.from_codes(field.name, np.arange(len(texts)), texts), kind=Kind.TEXT)
+    column = cleaned(stored, field, file.conventions)
+    labels: Counter[Any] = Counter()
+    for code, count in zip(column.codes.tolist(), counts, strict=True):
+        labels[column.levels[code] if code >= 0 else None] += count
+    return +labels

@@ -1,0 +1,392 @@
+"""`evaluate`, against scikit-learn, statsmodels and counting by hand."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from samples import bells, blobs, payments
+from sklearn import metrics
+from sklearn.ensemble import RandomForestClassifier
+from sklearn.linear_model import LogisticRegression
+from statsmodels.stats.proportion import confint_proportions_2indep, proportion_confint
+
+from evohull import (
+    Card,
+    DataWarning,
+    EnsembleSelector,
+    EvohullError,
+    HullClassifier,
+    MOGAECClassifier,
+    Policy,
+    Rule,
+    ScorecardClassifier,
+    ScoreHull,
+    evaluate,
+    load,
+    read_labelled,
+)
+from evohull.evaluation import batches, file_batches
+from evohull.labelled.rows import labelled_rows
+
+X, Y = payments(1200, seed=3, noise=0.1)
+IS_FRAUD = Y == "fraud"
+RULE = Rule.parse("IF amount >= 700 OR age < 25 THEN 'fraud' ELSE 'ok'")
+CURRENT = "amount >= 1000 OR is_new = TRUE AND age < 30"
+FLAGS = RULE.flags(X)
+
+
+@pytest.fixture(autouse=True)
+def small_batches(monkeypatch):
+    for module in (batches, file_batches):
+        monkeypatch.setattr(module, "BATCH_ROWS", 500)
+
+
+@pytest.fixture
+def file(tmp_path):
+    rows = X.assign(verdict=Y, n=1 + np.arange(1200) % 3, customer=np.arange(1200) * 7 % 90)
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    return tmp_path / "rows.csv"
+
+
+def by_scikit_learn(truth, flags, weights=None):
+    options = {"sample_weight": weights, "zero_division": np.nan}
+    specificity = metrics.recall_score(~truth, ~flags, **options)
+    return {
+        "recall": metrics.recall_score(truth, flags, **options),
+        "precision": metrics.precision_score(truth, flags, **options),
+        "specificity": specificity,
+        "fpr": 1 - specificity,
+        "npv": metrics.precision_score(~truth, ~flags, **options),
+        "alert_rate": np.average(flags, weights=weights),
+    }
+
+
+@settings(max_examples=30)
+@given(st.lists(st.tuples(st.booleans(), st.booleans(), st.floats(0.01, 1e6)), min_size=1))
+def test_rates_are_scikit_learns_by_case_and_by_weight(rows):
+    truth, flags, weights = map(np.array, zip(*rows, strict=True))
+    frame = evaluate("f = TRUE", {"f": flags}, truth, weights).to_frame().set_index("basis")
+    for basis, given_weights in (("case", None), ("weight", weights)):
+        expected = by_scikit_learn(truth, flags, given_weights)
+        assert frame.loc[basis, list(expected)].to_dict() == pytest.approx(expected, nan_ok=True)
+        cells = metrics.confusion_matrix(truth, flags, labels=[0, 1], sample_weight=given_weights)
+        assert frame.loc[basis, ["tn", "fp", "fn", "tp"]].tolist() == pytest.approx(cells.ravel())
+    assert set(frame.source) == {"rows given"}
+
+
+def test_intervals_and_ratios_are_statsmodels():
+    frame = evaluate(RULE, X, Y, by="country", reference="no").to_frame().set_index("group")
+    base = frame.loc["NO"]
+    for row in frame.drop("NO").itertuples():
+        for name, count, size in (
+            ("fpr", "fp", "negatives"),
+            ("precision", "tp", "flagged"),
+            ("alert_rate", "flagged", "total"),
+        ):
+            own = getattr(row, count), getattr(row, size)
+            ends = [getattr(row, f"{name}_{end}") for end in ("low", "high")]
+            assert ends == pytest.approx(proportion_confint(*own, method="wilson"))
+            ends = [getattr(row, f"{name}_ratio_{end}") for end in ("low", "high")]
+            expected = confint_proportions_2indep(*own, base[count], base[size], compare="ratio")
+            assert ends == pytest.approx(expected)
+            assert getattr(row, f"{name}_ratio") == pytest.approx(getattr(row, name) / base[name])
+
+
+def test_weights_and_groups_widen_intervals_as_they_do_in_a_fit(file):
+    customers = pd.read_csv(file).customer
+    expected = RULE.tested_on(labelled_rows(X, Y, X.amount, groups=customers)).held_out
+    for rows in (file, pd.read_csv(file, keep_default_na=False)):
+        rates = evaluate(
+            RULE, rows, "verdict", "amount", groups="customer", by="country"
+        ).rates_of()
+        for found, wanted in ((rates, expected), (rates.by_case, expected.by_case)):
+            assert found.fpr_interval() == pytest.approx(wanted.fpr_interval())
+            assert found.tpr_interval() == pytest.approx(wanted.tpr_interval())
+    frame = evaluate(RULE, X, Y, groups=customers, by="country").to_frame().set_index("group")
+    own = (X.country == "DE").to_numpy()
+    alone = evaluate(RULE, X[own], Y[own], groups=customers[own]).summary()
+    assert frame.precision_low["DE"] == pytest.approx(alone["precision_low"])
+
+
+def test_a_count_is_as_many_rows_and_a_weight_of_zero_as_none():
+    counts = np.arange(1200) % 3
+    rows = np.repeat(np.arange(1200), counts)
+    expected = evaluate(RULE, X.iloc[rows], Y[rows], "amount", by="postcode").to_frame()
+    counted = evaluate(RULE, X, Y, "amount", counts=counts, by="postcode")
+    pd.testing.assert_frame_equal(counted.to_frame(), expected)
+    assert evaluate(RULE, X, Y, counts > 0).summary()["cases"] == 800
+
+
+@pytest.mark.parametrize("by", [None, "country", "opened:month", "is_new", "opened:week"])
+def test_a_file_gives_what_its_frame_does(fitted, file, by):
+    options = {"counts": "n", "by": by, "against": CURRENT, "max_fpr": 0.1}
+    frame = pd.read_csv(file, keep_default_na=False, dtype={"postcode": str})
+    streamed, loaded = (
+        evaluate(fitted[0], rows, "verdict", "amount", **options) for rows in (file, frame)
+    )
+    for table in ("rates", "overall", "swaps", "drift", "calibration"):
+        pd.testing.assert_frame_equal(streamed.to_frame(table=table), loaded.to_frame(table=table))
+
+
+def test_periods_are_those_of_the_calendar():
+    for period, code in (("day", "D"), ("month", "M"), ("quarter", "Q"), ("year", "Y")):
+        frame = evaluate(RULE, X, by=f"opened:{period}").to_frame()
+        expected = pd.Series(FLAGS).groupby(X.opened.dt.to_period(code)).mean()
+        assert frame.alert_rate.tolist() == pytest.approx(expected.tolist())
+        assert frame.group[0].replace("-", "") == str(expected.index[0]).replace("-", "")
+    days = {"amount": [1] * 3, "d": ["2023-01-01", "2023-01-02", None]}
+    groups = evaluate("amount > 5", days, by="d:week").to_frame().group
+    assert groups.tolist() == ["2022-W52", "2023-W01", "(missing)"]
+
+
+def test_a_batch_with_no_positives_or_no_labels_gives_what_can_be_known():
+    quiet = evaluate(RULE, X[~IS_FRAUD], Y[~IS_FRAUD])
+    assert (quiet.summary()["recall"], quiet.summary()["fpr"]) == (None, FLAGS[~IS_FRAUD].mean())
+    assert "unknown" in str(quiet)
+    for y in (None, [None] * 1200):
+        summary = evaluate(RULE, X, y).summary()
+        assert (summary["alert_rate"], summary["fpr"], summary["tp"]) == (FLAGS.mean(), None, None)
+    with pytest.raises(EvohullError, match="needs labelled rows"):
+        evaluate(RULE, X).failures("fpr>0.1")
+
+
+@pytest.mark.parametrize(
+    ("labels", "positive", "caught"),
+    [
+        ([1, 1, 1, 0], None, 1),
+        (["Yes", "Yes", "Yes", "No"], None, 1),
+        (["no"] * 4, None, 0),
+        (["bad", "good", "good", "good"], None, 1),
+        (["good", "good", "good", "bad"], "GOOD", 1),
+        (["c", "b", "a", "a"], "c", 1),
+        (["ok"] * 4, "fraud", 0),
+    ],
+)
+def test_a_bare_rule_flags_yes_or_the_rarer_or_the_named_label(labels, positive, caught):
+    result = evaluate("x > 5", {"x": [9, 1, 1, 1]}, labels, positive=positive)
+    assert result.summary()["tp"] == caught
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"y": np.where(IS_FRAUD, "fraud", None)}, "have no label. If that means negative"),
+        ({"y": np.where(IS_FRAUD, "NA", Y)}, "have no label"),
+        ({"y": "country"}, "have no label|Name the one"),
+        ({"y": Y, "positive": "frod"}, "not one of these"),
+        ({"by": "contry"}, "Did you mean 'country'"),
+        ({"by": "opened:moth"}, "Did you mean 'month'"),
+        ({"by": "age:month"}, "should hold date"),
+        ({"by": "country", "reference": "FR"}, "No row has the reference group"),
+        ({"reference": "NO"}, "needs by"),
+        ({"sample_weight": "age"}, "must be finite"),
+        ({"max_fpr": 0.1}, "does not apply"),
+        ({"against": "country = 'de'"}, "'DE' where the rule has 'de'"),
+        ({"swaps": "out.csv"}, "needs a file"),
+    ],
+)
+def test_bad_input_is_named(arguments, message):
+    with pytest.raises(EvohullError, match=message):
+        evaluate(RULE, X, **arguments)
+
+
+def test_too_many_groups_are_refused():
+    with pytest.raises(EvohullError, match="over 5,000 different values"):
+        evaluate("x > 1", {"x": np.arange(6000)}, by="x")
+
+
+def test_the_swap_set_by_case_and_by_weight_and_its_rows(file, tmp_path):
+    before = Rule.parse(CURRENT).flags(X)
+    changes = {"added": FLAGS & ~before, "dropped": before & ~FLAGS}
+    result = evaluate(RULE, X, Y, X.amount, against=CURRENT)
+    for row in result.to_frame(table="swaps").itertuples():
+        own = changes[row.change] * (X.amount if row.basis == "weight" else 1)
+        assert (row.positives, row.negatives) == pytest.approx((own @ IS_FRAUD, own @ ~IS_FRAUD))
+    assert result.summary()["current"]["case_flagged"] == before.sum()
+    evaluate(RULE, file, against=CURRENT, swaps=tmp_path / "swaps.csv")
+    written = pd.read_csv(tmp_path / "swaps.csv")
+    for change, rows in result.swapped.items():
+        assert rows.tolist() == np.flatnonzero(changes[change]).tolist()
+        assert written.amount[written.change == change].tolist() == X.amount[rows].tolist()
+
+
+@settings(max_examples=40)
+@given(st.integers(2, 11), st.integers(0, 999), st.booleans())
+def test_a_list_says_what_each_adds_and_retiring_loses_nothing(n_rules, seed, has_labels):
+    rng = np.random.default_rng(seed)
+    base = rng.random((4, 700)) < 0.05
+    flags = (rng.random((n_rules, 4)) < 0.4) @ base
+    y = rng.random(700) < 0.05 if has_labels else np.ones(700, dtype=bool)
+    table = {f"f{place}": own for place, own in enumerate(flags)}
+    result = evaluate(
+        [f"{name}: {name} = TRUE" for name in table], table, y if has_labels else None
+    )
+    frame, only = result.to_frame(table="redundancy"), flags & (flags.sum(axis=0) == 1)
+    assert frame.flagged.tolist() == flags.sum(axis=1).tolist()
+    assert frame.only_flagged.tolist() == only.sum(axis=1).tolist()
+    staying = flags[~frame.retirable]
+    assert (staying.any(axis=0) == flags.any(axis=0))[y].all()
+    assert (staying & (staying.sum(axis=0) == 1) & y).any(axis=1).all()  # no more could go
+    spared = flags.any(axis=0).sum() - staying.any(axis=0).sum()
+    assert (f"spares {spared} false" in str(result)) == (spared > 0)
+    for row in result.summary().get("overlaps", ()):
+        assert row["flagged"] == (table[row["rule"]] & table[row["other"]]).sum()
+
+
+def test_a_policys_actions_alone_and_with_those_above():
+    policy = Policy({"block": "amount >= 2000", "review": "amount >= 1500 OR age < 25"})
+    frame, actions = evaluate(policy, X, Y).to_frame().set_index("rule"), policy.predict(X)
+    for name in ("block", "review", "pass", "block + review"):
+        flags = np.isin(actions, name.split(" + "))
+        assert frame.precision[name] == IS_FRAUD[flags].mean()
+    assert (
+        evaluate(str(policy), X, Y).failures("review:alert_rate>0.01")[0].startswith("review has")
+    )
+
+
+def test_a_written_card_gives_every_cut_off_that_the_rows_reach():
+    text = (
+        "amount  < 900: 0 | >= 900: +3\nage < 30 AND is_new = TRUE: +2\nage > 200 AND age < 300: +9"
+    )
+    frame, points = evaluate(text, X, Y).to_frame(), Card.parse(text).points(X)
+    assert frame.flagged[1:].tolist() == [(points >= k).sum() for k in (5, 3, 2, 0)]
+
+
+def test_the_training_rows_show_no_drift_and_a_saved_model_keeps_only_shares(fitted, tmp_path):
+    model, X_fit, y_fit = fitted
+    card = ScorecardClassifier(8, teacher=None).fit(X_fit, y_fit)
+    for subject in (model, card):
+        subject.save(tmp_path / "m.json")
+        drift = evaluate(tmp_path / "m.json", X_fit).to_frame(table="drift")
+        assert set(drift.kind) == {"score", "test", "missing", "unseen"}
+        assert drift.psi.max() < 1e-6
+    assert evaluate(card.card_, X_fit).summary()["drift"][0]["psi"] < 1e-6
+    names = [f"name {row}" for row in range(100)] + ["common", "frequent"] * 100
+    rare = HullClassifier(teacher=None).fit({"who": pd.Categorical(names)}, [0, 1] * 150)
+    rare.save(tmp_path / "m.json")
+    assert "name 7" not in (tmp_path / "m.json").read_text()
+
+
+def test_drift_is_found_where_it_is_and_not_by_chance(fitted):
+    model, X_fit, _ = fitted
+    rule = model.choose(cost_fn=1)
+    assert not any(evaluate(rule, payments(n, n)[0]).failures("drift") for n in range(10, 300, 10))
+    moved = X.assign(amount=3 * X.amount, country=X.country.replace("DE", "FR"))
+    moved.loc[:300, "age"] = np.nan
+    result = evaluate(model, moved, cost_fn=1)
+    drift = result.to_frame(table="drift").set_index(["kind", "name"])
+    assert drift.share["test", "amount >= 900"] == (moved.amount >= 900).mean()
+    assert drift.training_share["missing", "age"] == pytest.approx(
+        X_fit.age.isna().mean(), abs=1e-6
+    )
+    assert {("test", "amount >= 900"), ("missing", "age"), ("unseen", "country")} <= set(
+        drift.index[drift.drifted]
+    )
+    assert not drift.drifted["test", "is_new = TRUE"]
+    assert result.summary()["unseen"] == {"country": ["FR"]}
+    edges = [0, *model.menu_.bands.edges, 1]
+    old, new = (
+        np.histogram(model.predict_proba(r)[:, 0], edges)[0] / len(r) for r in (X_fit, moved)
+    )
+    assert drift.psi["score", "score"] == pytest.approx((new - old) @ np.log(new / old), abs=1e-4)
+
+
+def test_calibration_gives_each_bands_mean_risk_and_share_of_positives(fitted):
+    risks = fitted[0].predict_proba(X)[:, 0]
+    for band in evaluate(fitted[0], X, Y).to_frame(table="calibration").itertuples():
+        own = (risks > band.score_from) & (risks <= band.score_to)
+        assert (band.predicted, band.observed) == pytest.approx(
+            (risks[own].mean(), IS_FRAUD[own].mean())
+        )
+
+
+def test_a_budget_is_broken_only_beyond_its_interval(fitted):
+    same = evaluate(fitted[0], *payments(3000, 5), max_fpr=0.03)
+    assert same.failures("budget", "drift", "recall<50%") == []
+    worse = evaluate(
+        fitted[0], X, np.random.default_rng(0).permutation(Y), max_fpr=0.03, by="is_new"
+    )
+    assert len(worse.failures("budget")) == 3
+    tiers = {"block": {"max_fpr": 0.03}, "review": {"max_alert_rate": 0.5}}
+    [failure] = evaluate(fitted[0], X, Y[::-1], tiers=tiers).failures("budget")
+    assert failure.startswith("block has fpr_low")
+
+
+@pytest.mark.parametrize(
+    ("condition", "message"),
+    [
+        ("fpr", "Write a condition as"),
+        ("frp>0.1", "Did you mean 'fpr'"),
+        ("fpr>5", "must be a fraction"),
+        ("budget", "no budget"),
+        ("drift", "no record"),
+        ("fpr_ratio>1.2", "needs groups"),
+        ("other:fpr>0.1", "No rule is called"),
+    ],
+)
+def test_a_condition_that_cannot_be_checked_never_passes(condition, message):
+    with pytest.raises(EvohullError, match=message):
+        evaluate(RULE, X, Y).failures(condition)
+
+
+def test_ensembles_and_hulls_of_other_models():
+    rows, labels = blobs(300)
+    numbers = rows[["a", "b"]]
+    forest = RandomForestClassifier(9, random_state=0).fit(numbers[:100], labels[:100])
+    for model, given_rows in (
+        (MOGAECClassifier(population_size=10, n_generations=2).fit(rows[:100], labels[:100]), rows),
+        (EnsembleSelector(forest, n_generations=3).fit(numbers[100:200], labels[100:200]), numbers),
+    ):
+        result, predicted = evaluate(model, given_rows, labels), model.predict(given_rows)
+        assert result.summary()["accuracy"][-1]["accuracy"] == (predicted == labels).mean()
+        expected = metrics.recall_score(labels, predicted, average=None)
+        assert result.to_frame().recall.tolist() == pytest.approx(expected)
+    A, y = bells(400)
+    hull = ScoreHull({"x0": LogisticRegression().fit(-A, y)}).fit(-A, y)
+    assert evaluate(hull, -A, y, cost_fn=1).summary()["recall"] == pytest.approx(
+        hull.choose(cost_fn=1).tpr
+    )
+
+
+def test_the_command_monitors_a_file_and_exits_with_3(cli, file):
+    HullClassifier(4, teacher=None).fit(
+        read_labelled(file, "verdict", ignore=["n", "customer"])
+    ).save("m.json")
+    arguments = "evaluate", "m.json", file, "--max-fpr", 0.1, "--by", "opened:quarter"
+    assert "2024-Q4" in cli(*arguments, "--fail-if", "budget").out
+    failed = cli(*arguments, "--fail-if", "alert_rate>1%", "--json", status=3)
+    assert "failed: In 2023-Q1, rule has alert_rate" in failed.err
+    assert json.loads(failed.out)["fpr"] == pytest.approx(
+        load("m.json").choose(max_fpr=0.1).evidence[0].fpr
+    )
+    X.to_csv("new.csv", index=False)
+    assert (
+        "taken to have no labels" in cli("evaluate", "m.json", "new.csv", "--fail-if", "drift").err
+    )
+    assert (
+        "no column 'verdict'"
+        in cli("evaluate", "m.json", "new.csv", "--target", "verdict", status=1).err
+    )
+    with pytest.warns(DataWarning, match="no labels"):
+        assert evaluate("m.json", "new.csv").summary()["rules"][0]["recall"] is None
+
+
+def test_every_command_takes_a_text_file_of_rules(cli, file):
+    Path("rules.txt").write_text(
+        "large: amount >= 700  # 2019\nyoung: AGE < 25\nhuge: amount > 5000\n"
+    )
+    out = cli("evaluate", "rules.txt", file, "--target", "verdict", "--report", "r.html").out
+    assert [line.split()[0] for line in out.splitlines() if "could be retired" in line] == ["huge"]
+    assert "could be retired" in Path("r.html").read_text(encoding="utf-8")
+    assert (
+        cli("predict", "rules.txt", file).out.split()[1:] == FLAGS.astype(int).astype(str).tolist()
+    )
+    assert '"AGE"' in cli("export", "rules.txt").out
+    Path("policy.txt").write_text(
+        str(policy := Policy({"block": "amount > 900", "review": "age < 30"}))
+    )
+    assert cli("predict", "policy.txt", file).out.split()[1:] == policy.predict(X).tolist()
