@@ -5,7 +5,7 @@ import sys
 
 import pytest
 
-_OPTIONAL = ("EVOHULL_TEST_SPARK", "weka")
+_OPTIONAL = ("EVOHULL_TEST_SPARK", "EVOHULL_TEST_TRINO", "weka")
 os.environ.setdefault("SCIPY_ARRAY_API", "1")  # or scikit-learn skips one of its checks
 
 
@@ -26,7 +26,7 @@ def examples_write_to_a_scratch_folder(request, monkeypatch):
 
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
-    """With EVOHULL_TEST_ALL set, as in `.ci/run`, a skip is a failure, but for Spark and Weka."""
+    """With EVOHULL_TEST_ALL set, as in `.ci/run`, a skip is a failure, but for the three above."""
     report = yield
     is_required = not any(name in str(report.longrepr) for name in _OPTIONAL)
     if report.skipped and is_required and os.environ.get("EVOHULL_TEST_ALL"):

@@ -150,7 +150,9 @@ def test_every_form_of_a_rule_agrees_on_every_row_of_the_training_file(tmp_path_
                 assert results[2] is not None or "%y" in spelling["date"]
 
 
-@pytest.mark.parametrize("dialect", ["duckdb", "sqlite", "postgres", "mysql"])
+@pytest.mark.parametrize(
+    "dialect", ["duckdb", "sqlite", "postgres", "mysql", "clickhouse", "trino"]
+)
 def test_sql_agrees_on_the_file_loaded_as_text(dialect, tmp_path):
     """As by SQLite's .import. Only DuckDB parses dates and times that are not in ISO form."""
 

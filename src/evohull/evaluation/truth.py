@@ -57,7 +57,8 @@ def truth_for(subject: Subject, counts: Counter[Any], positive: Label | None) ->
             subject.classes, bool(rest) or subject.classes[0] == f"not {subject.classes[1]}"
         )
     if positive is None and all(_among(label, subject.classes) is not None for label in labels):
-        return Truth(subject.classes, False)
+        spelled = {_among(label, subject.classes): label for label in labels}
+        return Truth([spelled.get(known, known) for known in subject.classes], False)
     if positive is None:
         positive = _among(subject.classes[1], labels) or _usual_positive(labels, counts)
     others = [label for label in labels if _among(label, [positive]) is None]

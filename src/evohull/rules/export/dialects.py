@@ -196,39 +196,54 @@ _TRINO = Dialect(
     trim=r"TRIM({x}, U&' \0009\000D\000A\00A0')",
     is_text="TYPEOF({x}) LIKE '%char%'",
     matches="REGEXP_LIKE({x}, '^(' || {pattern} || ')$')",
-    number="IF(IS_NAN(CAST({x} AS DOUBLE)), NULL, CAST({x} AS DOUBLE))",
+    number=(
+        "CASE WHEN {text} = '' THEN NULL"
+        " WHEN NOT IS_NAN(CAST({x} AS DOUBLE)) THEN CAST({x} AS DOUBLE) END"
+    ),
     boolean=_BOOLEAN_WORDS,
-    date="CAST({x} AS TIMESTAMP(6))",
-    zoned_date="CAST(CAST({x} AS TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS TIMESTAMP(6))",
-    time="CAST({x} AS TIME(6))",
+    date="IF({text} <> '', CAST({x} AS TIMESTAMP(6)))",
+    zoned_date=(
+        "IF({text} <> '',"
+        " CAST(CAST({x} AS TIMESTAMP(6) WITH TIME ZONE) AT TIME ZONE 'UTC' AS TIMESTAMP(6)))"
+    ),
+    time="IF({text} <> '', CAST({x} AS TIME(6)))",
     time_literal="CAST({x} AS TIME(6))",
     infinity="INFINITY()",
     md5="LOWER(TO_HEX(MD5(TO_UTF8({x}))))",
 )
+
+# ClickHouse may work out a branch of a CASE for every row, so its failures carry their own test.
+_THROW = "nullIf(throwIf(ifNull({is_bad}, 0), {message}), 0)"
+_AS_FLOAT = "toFloat64(toNullable({x}))"  # which is NULL for text that is no number
+
+
+def _or_throw(is_good: str, value: str) -> str:
+    is_bad = f"NOT ({is_good}) AND {{is_present}}"
+    return f"if({_THROW.replace('{is_bad}', is_bad)} IS NULL AND {is_good}, {value}, NULL)"
+
+
 _CLICKHOUSE = Dialect(
     name="clickhouse",
     text="toString({x})",
     trim=r"replaceRegexpAll({x}, '^[ \\t\\r\\n\\xA0]+|[ \\t\\r\\n\\xA0]+$', '')",
     is_text="toTypeName({x}) LIKE '%String%'",
     matches="match({x}, '^(' || {pattern} || ')$')",
-    # A cast of bad text that may be NULL gives NULL, and no error.
-    fail="CAST(toFloat64(assumeNotNull({message} || {text})) AS {type})",
+    fail=f"CAST({_THROW} AS {{type}})",
     double="Nullable(Float64)",
-    number=(
-        "CASE WHEN isNaN(toFloat64({x})) THEN NULL"
-        " WHEN toFloat64({x}) IS NOT NULL THEN toFloat64({x})" + _OR_FAIL
+    number=_or_throw(f"{_AS_FLOAT} IS NOT NULL", f"if(isNaN({_AS_FLOAT}), NULL, {_AS_FLOAT})"),
+    boolean=_or_throw(
+        f"LOWER({{text}}) IN ({_listed(TRUE_WORDS + FALSE_WORDS)})",
+        f"LOWER({{text}}) IN ({_listed(TRUE_WORDS)})",
     ),
-    boolean=_BOOLEAN_WORDS,
-    date=(
-        "CASE WHEN match({text}, '^[0-9]{{4}}-[0-9-]{{5}}([ T][0-9:.]+)?$')"
-        " THEN toDateTime64({text}, 6, 'UTC')" + _OR_FAIL
+    date=_or_throw(
+        "match({text}, '^[0-9]{{4}}-[0-9-]{{5}}([ T][0-9:.]+)?$')",
+        "toDateTime64OrNull({text}, 6, 'UTC')",
     ),
-    timestamp="DateTime64(6, 'UTC')",
-    time_type="DateTime64(6, 'UTC')",
+    timestamp="Nullable(DateTime64(6, 'UTC'))",
     date_literal="toDateTime64({x}, 6, 'UTC')",
-    time=(
-        "CASE WHEN match({text}, '^[0-2][0-9]:[0-5][0-9][0-9:.]*$')"
-        " THEN parseDateTime64BestEffort('1970-01-01 ' || {text}, 6, 'UTC')" + _OR_FAIL
+    time=_or_throw(
+        "match({text}, '^[0-2][0-9]:[0-5][0-9][0-9:.]*$')",
+        "parseDateTime64BestEffortOrNull('1970-01-01 ' || {text}, 6, 'UTC')",
     ),
     time_literal="toDateTime64('1970-01-01 ' || {x}, 6, 'UTC')",
     whole="toInt64({x})",

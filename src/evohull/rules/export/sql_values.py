@@ -137,7 +137,8 @@ class ColumnSql:
             type_name = "TYPEOF({})" if self._is_duckdb else "UPPER(CAST(PG_TYPEOF({}) AS TEXT))"
             spelled = f"CASE {text} WHEN 'true' THEN {yes} WHEN 'false' THEN {no} END"
             return f"CASE WHEN {type_name.format(x)} = 'BOOLEAN' THEN {spelled} ELSE {text} END"
-        failure = dialect.text.format(x=self._failure("stored as text", dialect.double))
+        is_bad = f"NOT ({self._is_text}) AND {x} IS NOT NULL"
+        failure = dialect.text.format(x=self._failure("stored as text", dialect.double, is_bad))
         return f"CASE WHEN {self._is_text} THEN {text} WHEN {x} IS NOT NULL THEN {failure} END"
 
     def _any(self) -> str:
@@ -171,13 +172,16 @@ class ColumnSql:
             {",": ".", ".": ","}[form.decimal] + "'" * ("'" in form.marks_seen), ""
         )
         digits = self._replaced(bare, separators | ({",": "."} if form.decimal == "," else {}))
-        failure = self._failure("a number", dialect.double)
         if dialect.matches is None:
+            failure = self._failure("a number", dialect.double)
             return dialect.number.format(x=digits, text=digits, fail=failure)
         pattern = dialect.string(
             number_pattern(form.decimal) + "|-?[iI]nf(inity)?" * (not dialect.infinity)
         )
         is_number = dialect.matches.format(x=bare, pattern=pattern)
+        failure = self._failure(
+            "a number", dialect.double, f"NOT ({is_number}) AND {self._is_present}"
+        )
         value = f"CAST({digits} AS {dialect.double})"
         return f"CASE WHEN {is_number} THEN {value} WHEN {self._trimmed} <> '' THEN {failure} END"
 
@@ -192,7 +196,9 @@ class ColumnSql:
             is_iso += f" AND {text} < '{form.last_year + 1}'"
         if form.pattern.startswith("%Y-%d"):
             is_iso += f" AND NOT {self._is_text}"
-        failure = self._failure("a date, or ISO text", dialect.timestamp)
+        failure = self._failure(
+            "a date, or ISO text", dialect.timestamp, f"NOT ({is_iso}) AND {self._is_present}"
+        )
         if self._is_duckdb:  # the others' parsers guess, so they need a column of dates
             failure = f"COALESCE({self._parsed_date()}, {self._failure('a date', 'TIMESTAMP')})"
         return f"CASE WHEN {is_iso} THEN {iso} WHEN {text} <> '' THEN {failure} END"
@@ -219,12 +225,21 @@ class ColumnSql:
         is_padded = "\t" in self._format.marks_seen
         x = self._trimmed if is_padded else self._x
         text = x if is_padded else self._dialect.text.format(x=x)
-        return template.format(x=x, text=text, fail=self._failure(noun, sql_type))
+        fail = self._failure(noun, sql_type)
+        parts = {"fail": fail, "message": self._message(noun), "is_present": self._is_present}
+        return template.format(x=x, text=text, **parts)
 
-    def _failure(self, noun: str, sql_type: str) -> str:
-        message = self._dialect.string(f"evohull: {self._field.name} must be {noun}, not: ")
-        text = self._dialect.text.format(x=self._x)
-        return self._dialect.fail.format(message=message, text=text, type=sql_type)
+    def _failure(self, noun: str, sql_type: str, is_bad: str = "TRUE") -> str:
+        message, text = self._message(noun), self._dialect.text.format(x=self._x)
+        return self._dialect.fail.format(message=message, text=text, type=sql_type, is_bad=is_bad)
+
+    def _message(self, noun: str) -> str:
+        return self._dialect.string(f"evohull: {self._field.name} must be {noun}, not: ")
+
+    @property
+    def _is_present(self) -> str:
+        gaps = sorted({"", *self._format.missing_seen, *self._format.missing})
+        return f"{self._trimmed} NOT IN ({', '.join(map(self._dialect.string, gaps))})"
 
     def _replaced(self, text: str, replacements: dict[str, str]) -> str:
         for old, new in replacements.items():
