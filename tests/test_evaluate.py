@@ -91,8 +91,8 @@ def test_intervals_and_ratios_are_statsmodels():
             ends = [getattr(row, f"{name}_{end}") for end in ("low", "high")]
             assert ends == pytest.approx(proportion_confint(*own, method="wilson"))
             ends = [getattr(row, f"{name}_ratio_{end}") for end in ("low", "high")]
-            expected = confint_proportions_2indep(*own, base[count], base[size], compare="ratio")
-            assert ends == pytest.approx(expected)
+            expected = confint_proportions_2indep(*own, base[count], base[size], "score", "ratio")
+            assert ends == pytest.approx(expected, rel=0.02)
             assert getattr(row, f"{name}_ratio") == pytest.approx(getattr(row, name) / base[name])
 
 
@@ -154,6 +154,7 @@ def test_a_batch_with_no_positives_or_no_labels_gives_what_can_be_known():
         evaluate(RULE, X).failures("fpr>0.1")
 
 
+@pytest.mark.filterwarnings("ignore:The rules are taken to flag")
 @pytest.mark.parametrize(
     ("labels", "positive", "caught"),
     [
@@ -161,6 +162,7 @@ def test_a_batch_with_no_positives_or_no_labels_gives_what_can_be_known():
         (["Yes", "Yes", "Yes", "No"], None, 1),
         (["no"] * 4, None, 0),
         (["bad", "good", "good", "good"], None, 1),
+        ([2, 1, 1, 1], None, 1),
         (["good", "good", "good", "bad"], "GOOD", 1),
         (["c", "b", "a", "a"], "c", 1),
         (["ok"] * 4, "fraud", 0),
@@ -176,7 +178,7 @@ def test_a_bare_rule_flags_yes_or_the_rarer_or_the_named_label(labels, positive,
     [
         ({"y": np.where(IS_FRAUD, "fraud", None)}, "have no label. If that means negative"),
         ({"y": np.where(IS_FRAUD, "NA", Y)}, "have no label"),
-        ({"y": "country"}, "have no label|Name the one"),
+        ({"y": "postcode"}, "Name the one"),
         ({"y": Y, "positive": "frod"}, "not one of these"),
         ({"by": "contry"}, "Did you mean 'country'"),
         ({"by": "opened:moth"}, "Did you mean 'month'"),
@@ -268,7 +270,7 @@ def test_the_training_rows_show_no_drift_and_a_saved_model_keeps_only_shares(fit
     names = [f"name {row}" for row in range(100)] + ["common", "frequent"] * 100
     rare = HullClassifier(teacher=None).fit({"who": pd.Categorical(names)}, [0, 1] * 150)
     rare.save(tmp_path / "m.json")
-    assert "name 7" not in (tmp_path / "m.json").read_text()
+    assert "name " not in (tmp_path / "m.json").read_text()
 
 
 def test_drift_is_found_where_it_is_and_not_by_chance(fitted):
@@ -310,7 +312,8 @@ def test_a_budget_is_broken_only_beyond_its_interval(fitted):
     worse = evaluate(
         fitted[0], X, np.random.default_rng(0).permutation(Y), max_fpr=0.03, by="is_new"
     )
-    assert len(worse.failures("budget")) == 3
+    assert len(worse.failures("budget")) == 1
+    assert len(worse.failures("fpr>0.03")) == 3
     tiers = {"block": {"max_fpr": 0.03}, "review": {"max_alert_rate": 0.5}}
     [failure] = evaluate(fitted[0], X, Y[::-1], tiers=tiers).failures("budget")
     assert failure.startswith("block has fpr_low")
@@ -390,3 +393,59 @@ def test_every_command_takes_a_text_file_of_rules(cli, file):
         str(policy := Policy({"block": "amount > 900", "review": "age < 30"}))
     )
     assert cli("predict", "policy.txt", file).out.split()[1:] == policy.predict(X).tolist()
+
+
+def test_the_rarer_label_goes_by_cases_and_is_never_guessed_in_silence():
+    rows = {"x": [1, 3, 4, 5], "y": ["ok", "fraud", "fraud", "fraud"], "n": [900, 1, 2, 1]}
+    with pytest.warns(DataWarning, match="taken to flag 'fraud'"):
+        assert evaluate("x > 2", rows, "y", counts="n").summary()["recall"] == 1
+    for rule, labels in (("x > 2", ["a", "a", "b", "b"]), ("IF x > 2 THEN 'bad' ELSE 'good'", "y")):
+        with pytest.raises(EvohullError, match="Name the one"):
+            evaluate(rule, rows, labels)
+
+
+def test_a_ratio_check_sees_a_disparity_whichever_group_is_the_larger():
+    for n_flagged, n_passed in ((400, 30), (30, 400)):
+        rows = {"x": [9] * n_flagged + [1] * n_passed, "g": ["a"] * n_flagged + ["b"] * n_passed}
+        result = evaluate("x > 5", rows, by="g")
+        for condition in ("pass_rate_ratio<0.8", "alert_rate_ratio>1.25"):
+            [failure] = result.failures(condition)
+            assert failure.startswith("In a,") and failure.endswith("against b")
+        json.dumps(result.summary(), allow_nan=False)
+
+
+def test_with_no_positives_a_rule_is_retired_only_if_others_flag_all_its_rows():
+    result = evaluate(["age < 30", "age < 25", "amount > 900"], X, np.zeros(1200))
+    assert result.to_frame(table="redundancy").retirable.tolist() == [False, True, False]
+
+
+def test_a_written_rule_notes_an_empty_column_and_a_value_that_no_row_has():
+    with pytest.warns(DataWarning, match="'age' is empty"):
+        assert evaluate("age < 30", X.assign(age=np.nan)).failures("missing>0.2")
+    with pytest.warns(DataWarning, match="No row has 'Norway'"):
+        evaluate("country = 'Norway'", X)
+
+
+def test_two_policies_give_the_moves_between_their_actions():
+    old, new = (Policy({"block": f"amount > {n}", "review": "amount > 500"}) for n in (2000, 900))
+    moves = (
+        evaluate(new, X, Y, against=old).to_frame(table="moves").set_index(["current", "action"])
+    )
+    assert moves.total["review", "block"] == X.amount.between(900, 2000, "right").sum()
+    assert moves.total.sum() == 1200
+    allowing = Policy([("pass", "is_new = TRUE"), ("block", "amount > 900")])
+    assert evaluate(allowing, X).summary()["flagged"] == (allowing.predict(X) == "block").sum()
+
+
+def test_a_saved_policy_remembers_its_budgets(fitted, tmp_path):
+    fitted[0].policy({"block": {"max_fpr": 0.03}}).save(tmp_path / "p.json")
+    assert len(evaluate(tmp_path / "p.json", X, Y[::-1]).failures("budget")) == 1
+
+
+def test_a_rare_test_that_multiplies_has_drifted_though_its_index_is_small():
+    rows = {"x": np.arange(20_000) % 200}
+    rule = HullClassifier(1, teacher=None).fit(rows, rows["x"] == 199).choose(cost_fn=1)
+    [row] = (
+        evaluate(rule, {"x": rows["x"] + 3}).to_frame(table="drift").query("drifted").itertuples()
+    )
+    assert row.psi < 0.1

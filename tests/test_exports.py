@@ -263,3 +263,9 @@ def test_the_python_function_needs_only_the_standard_library(tmp_path):
 def test_an_unknown_dialect_is_named():
     with pytest.raises(EvohullError, match="Did you mean 'snowflake'"):
         Rule(True).to_sql("snowflak")
+
+
+@pytest.mark.parametrize("dialect", ["duckdb", "sqlite"])
+def test_a_column_of_the_table_is_never_read_for_one_of_the_querys_own(dialect):
+    with DATABASES[dialect](pa.table({"a": [950, 20], "a_clean": [0, 999]})) as run:
+        assert whole_query(run, Rule.parse("a > 900"), dialect) == [True, False]

@@ -38,7 +38,7 @@ def test_each_node_holds_its_rows_mean_and_takes_the_best_split(seed, n_rows, mi
         return sum(squared_error(y[side], weights[side]) for side in sides)
 
     def visit(at, rows, depth):
-        (column, threshold, child), value = forest.nodes[0, at], forest.values[0, at]
+        (column, threshold, child, _), value = forest.nodes[0, at], forest.values[0, at]
         assert value == pytest.approx(np.average(y[rows], weights=weights[rows]))
         least = min(error_of(rows, own >= cut) for own in codes for cut in range(12))
         if child == at:

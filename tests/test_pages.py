@@ -239,7 +239,7 @@ def test_a_fits_provenance_is_enough_to_repeat_it(opened, cli):
         zip(*(page.locator(tag).all_text_contents() for tag in ("dt", "dd")), strict=True)
     )
     assert hashlib.sha256(Path("a.csv").read_bytes()).hexdigest() in entries["Data file"]
-    assert (entries["Rows read"], entries["Columns left out"]) == ("400", "id (an identifier), age")
+    assert (entries["Rows read"], entries["Columns left out of the fit"]) == ("400", "age, id")
     assert "random_state=3" in entries["Settings"]
     Path("m.json").unlink()
     cli(*shlex.split(entries["To repeat it"])[1:])

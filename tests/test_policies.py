@@ -69,7 +69,8 @@ def test_each_budget_counts_the_tiers_above_and_the_stated_rates_hold(model):
     assert frame.total_recall["watch"] >= 0.9
     assert frame.alert_rate.sum() == pytest.approx(1)
     for action, stated in frame.iterrows():
-        assert (actions == action).mean() == pytest.approx(stated.alert_rate, abs=0.025)
+        slack = 0.025 if action in TIERS else 0.05  # below two tiers, rates may be bounds
+        assert (actions == action).mean() == pytest.approx(stated.alert_rate, abs=slack)
         assert y[actions == action].mean() == pytest.approx(stated.precision, abs=0.06)
 
 

@@ -114,8 +114,9 @@ def test_the_file_holds_the_card_once_and_refuses_an_edit(model, tmp_path):
     ]
     assert (loaded.predict_proba(X) == model.predict_proba(X)).all()
     assert loaded.choose(max_fpr=0.05, confidence=0.95).fpr < 0.05
-    stored = json.dumps(json.loads(path.read_text())["model"])
-    assert stored.count("is_new = TRUE") == str(model.card_).count("is_new = TRUE")
+    assert json.dumps(stored["model"]).count("is_new = TRUE") == str(model.card_).count(
+        "is_new = TRUE"
+    )
     stored["model"]["terms"][0][1] += 1
     path.write_text(json.dumps(stored))
     with pytest.raises(EvohullError, match="was edited"):
@@ -328,3 +329,9 @@ def test_what_needs_a_card_says_so(cli, fitted):
         ("export", "m.json", "--value", "risk"),
     ):
         assert "--method scorecard" in cli(*command, status=1).err
+
+
+def test_without_pairs_a_card_has_only_bands():
+    X, y = payments(1500)
+    assert ScorecardClassifier(teacher=None).fit(X, y).card_.layout.others
+    assert not ScorecardClassifier(teacher=None, pairs=False).fit(X, y).card_.layout.others

@@ -251,7 +251,8 @@ def test_an_alert_budget_counts_cases_while_recall_counts_money(learner, tmp_pat
     assert rule.rates.by_case.alert_rate <= 0.1 < 0.2 < rule.rates.alert_rate
     assert rule.flags(X).mean() == pytest.approx(rule.rates.case_alert_rate, abs=0.015)
     assert rule.flags(X).mean() > 0.07
-    assert rule.tpr == pytest.approx(rates(rule, X, y, money)[1], abs=0.08)
+    low, high = rule.rates.tpr_interval()  # a few large claims decide it, so it is uncertain
+    assert low - 0.02 < rates(rule, X, y, money)[1] < high + 0.02
     assert rule.rates.by_case.tpr == pytest.approx(rates(rule, X, y)[1], abs=0.05)
     assert rule.summary()["case_alert_rate"] == rule.rates.case_alert_rate
     for basis in ("by weight", "by case"):

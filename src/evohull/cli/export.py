@@ -12,7 +12,6 @@ from evohull.cli.chosen import open_chosen
 from evohull.cli.options import Choosing, Reading, Sql
 from evohull.cli.output import note
 from evohull.errors import EvohullError
-from evohull.policies import text as policy_text
 from evohull.policies.policy import Policy
 from evohull.rules.rule import Rule
 from evohull.saving import check_outputs, write_text
@@ -69,7 +68,7 @@ def run(
 
 def _about(decision: Rule | Policy) -> str:
     if isinstance(decision, Policy):
-        return "\n\n".join(policy_text.tables(decision.summary()["tiers"], with_cases=True))
+        return decision.describe().removeprefix(str(decision)).strip()
     rates = f": {decision.rates}" if decision.evidence else ""
     return f"A rule of {decision.n_tests} tests that flags {decision.positive!r}{rates}."
 

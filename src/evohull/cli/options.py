@@ -99,7 +99,8 @@ class Choosing:
     cost_fp: Annotated[float | None, _choosing(help="What a false alarm costs.")] = None
     cost_fn: Annotated[float | None, _choosing(help="What a miss costs.")] = None
     prevalence: Annotated[
-        float | None, _choosing(help="The share of positives where the rule will run.")
+        float | None,
+        _choosing(help="The share of cases that are positive where the rule will run."),
     ] = None
     max_tests: Annotated[
         int | None, _choosing(help="Consider only rules of up to this many tests.", min=1)
@@ -266,6 +267,10 @@ class Steering:
     max_points: Annotated[int | None, _steering(help="The most points for one band of a card.")] = (
         None
     )
+    pairs: Annotated[
+        bool | None,
+        _steering("--pairs/--no-pairs", help="Whether a card may give points to a pair of tests."),
+    ] = None
     card: Annotated[
         Path | None, _steering(help="A text file with a card of your own, to measure as it is.")
     ] = None

@@ -74,7 +74,7 @@ class RuleClassifier(ModelClassifier):
         cost_fn : float or None, default=None
             What a miss costs. It is 1 if only `cost_fp` is given.
         prevalence : float or None, default=None
-            The share of positives where the rule will run, if not as in the data.
+            The share of cases that are positive where the rule will run, if not as in the data.
         max_tests : int or None, default=None
             Choose among rules with at most this many tests, besides any that were kept.
         max_cost : float or None, default=None

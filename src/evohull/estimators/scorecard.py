@@ -41,6 +41,8 @@ class ScorecardClassifier(SearchClassifier):
         twice is paid for once. The fit also keeps cheaper cards, for `choose(max_cost=...)`.
     max_points : int or None, default=None
         The most points for any band or combination. By default they are as small as the fit allows.
+    pairs : bool, default=True
+        Whether points may go to a pair of tests. Without, the card has only each column's bands.
     pos_label : label or None, default=None
         The class that points are evidence of. By default 1 or True, or else the rarer label.
     teacher : "auto", classifier or None, default="auto"
@@ -88,6 +90,7 @@ class ScorecardClassifier(SearchClassifier):
     _menu_type = CardMenu
     _parameter_constraints: ClassVar[dict[str, Any]] = {
         "max_points": [Interval(Integral, 1, None, closed="left"), None],
+        "pairs": ["boolean"],
         "card": [Card, str, None],
         **SEARCH_CONSTRAINTS,
     }
@@ -99,6 +102,7 @@ class ScorecardClassifier(SearchClassifier):
         max_columns: int | None = None,
         column_costs: Mapping[str, float] | None = None,
         max_points: int | None = None,
+        pairs: bool = True,
         pos_label: Label | None = None,
         teacher: Any = "auto",
         monotone: Monotone | None = None,
@@ -113,6 +117,7 @@ class ScorecardClassifier(SearchClassifier):
         self.max_columns = max_columns
         self.column_costs = column_costs
         self.max_points = max_points
+        self.pairs = pairs
         self.pos_label = pos_label
         self.teacher = teacher
         self.monotone = monotone
@@ -139,7 +144,7 @@ class ScorecardClassifier(SearchClassifier):
     def _learn(self, training: Training, setup_for: Callable[[Sample], Setup]) -> Menu:
         if given := self._given_card:
             return self._measured(given, training)
-        fitter = CardFitter(setup_for(training.sample))
+        fitter = CardFitter(setup_for(training.sample), self.pairs)
         run = fitter.best_run()
         self.taught_ = run.source.is_taught
         menus: list[CardMenu] = []

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import narwhals as nw
 import numpy as np
 
-from evohull.arrays import TableLike
+from evohull.arrays import TableLike, totals
 from evohull.errors import EvohullError
 from evohull.evaluation.breakdown import split_period
 from evohull.labelled.rows import LabelledRows, column_of_values
@@ -40,7 +40,7 @@ class Batch(NamedTuple):
 
 class Rows(NamedTuple):
     batches: Iterable[Batch]  # none splits a group
-    labels: Counter[Any]  # the rows of each, with None for a missing one
+    labels: Counter[Any]  # the cases of each, with None for a missing one
     names: dict[str, str]  # of each role's column
     has_score: bool  # whether the score's columns are there
     period: str | None
@@ -56,7 +56,7 @@ def rows_in_memory(
             raise EvohullError("Labelled rows bring their own labels, weights, counts and groups.")
         roles = roles | dict(zip(ROLE_KINDS, (X.y, X.weights, X.counts, X.groups), strict=False))
     whole = as_table(
-        X.table if isinstance(X, LabelledRows) else X, inputs.order * (features is None)
+        X.table if isinstance(X, LabelledRows) else X, inputs.order if features is None else ()
     )
     table = whole if features is None else as_table(features, inputs.order)
     has_score = score is not None and all(name in table for name in score.fields)
@@ -74,14 +74,16 @@ def rows_in_memory(
     names = {role: column.name for role, column in columns.items() if column.name != role}
     if isinstance(X, LabelledRows) and X.origin and X.origin.weight:
         names["sample_weight"] = X.origin.weight.name
-    labels = value_counts(columns["y"]) if "y" in columns else Counter()
+    labels = _label_cases(columns) if "y" in columns else Counter()
     return Rows(_batches(table, columns), labels, names, has_score, period)
 
 
-def value_counts(column: Column) -> Counter[Any]:
-    codes, values = column.coded()
-    counts = np.bincount(codes + 1, minlength=len(values) + 1).tolist()
-    return +Counter(dict(zip([None, *values], counts, strict=True)))
+def _label_cases(columns: dict[str, Column]) -> Counter[Any]:
+    codes, values = columns["y"].coded()
+    cases = np.nan_to_num(columns["counts"].cells, nan=1) if "counts" in columns else 1
+    is_present = columns["sample_weight"].cells != 0 if "sample_weight" in columns else True
+    counts = totals(codes + 1, np.broadcast_to(cases * is_present, len(codes)), len(values) + 1)
+    return +Counter(dict(zip([None, *values], counts.tolist(), strict=True)))
 
 
 def _role_column(table: Table, role: str, given: Any, kind: Kind | None) -> Column:

@@ -1,8 +1,8 @@
 """The groups or periods that results are broken down by, numbered as they are met."""
 
+import re
 import warnings
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -57,7 +57,7 @@ class Breakdown:
         return numbers.take(codes + 1)
 
     def in_order(self) -> dict[str, int]:
-        """Each group's number, by its name. Names that are numbers are sorted as such."""
+        """Each group's number, by its name."""
         if twins := near_twins(self._numbers):
             message = f"In {self.name}, {listing(twins)} count as different groups."
             warnings.warn(message, DataWarning, stacklevel=4)
@@ -93,8 +93,7 @@ class Breakdown:
         )
 
 
-def _sort_key(name: str) -> tuple[int, float, str]:
-    with suppress(ValueError):
-        if np.isfinite(float(name)):
-            return 0, float(name), name
-    return 1 + (name == _MISSING), 0, name
+def _sort_key(name: str) -> tuple[bool, bool, float, str]:
+    """Numbers, and bands such as (2, 10], go by the number that they start with."""
+    start = re.match(r"[(\[]?(-?[0-9]+(\.[0-9]+)?)", name)
+    return name == _MISSING, start is None, float(start[1]) if start else 0, name

@@ -1,13 +1,13 @@
 """Conditions such as `fpr>0.05` or `drift`, for a scheduler to act on."""
 
 import re
+import warnings
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from evohull.errors import EvohullError, either, option, suggestion
+from evohull.errors import DataWarning, EvohullError, either, listing, option, suggestion
 from evohull.evaluation.confusion import RATES, RATIOS
-from evohull.evaluation.tables import WHOLE, Row, Tables
-from evohull.roc.choice import Goal
+from evohull.evaluation.tables import WHOLE, Group, Row, Tables
 from evohull.rules.evaluate import COMPARISONS
 
 _CONDITION = re.compile(
@@ -17,6 +17,7 @@ _CONDITION = re.compile(
 _OF_DRIFT = {"psi": None, "score_psi": "score", "missing": "missing", "unseen": "unseen"}
 _STEMS = [*RATES, *(f"{name}_ratio" for name in RATIOS), "accuracy"]
 _FIGURES = [*(stem + end for stem in _STEMS for end in ("", "_low", "_high")), *_OF_DRIFT]
+_LEAST_SHARE = 0.02  # of the cases, for a group to set the standard, as in the four-fifths rule
 _WORDS = ("budget", "drift")
 # A budget is met on average, so it is broken only once the whole interval is beyond it.
 _BROKEN = {
@@ -52,26 +53,41 @@ class Check(NamedTuple):
         return cls(figure, found["operator"] or ">", bound, found["rule"] and found["rule"].strip())
 
     def failures(self, tables: Tables) -> Iterator[str]:
-        """On all the rows, and in each group. It is an error if nothing could be checked."""
+        """It is an error if nothing could be checked."""
+        # Groups other than periods may always have differed from the whole.
+        in_time = [WHOLE, *(tables.groups if tables.is_by_period else ())]
         if self.figure == "budget":
-            yield from _broken_budgets(tables)
+            yield from _broken_budgets(tables, in_time)
         elif self.figure == "drift":
-            moved = (row for row in self._drift_rows(tables, None) if row["drifted"])
-            yield from (
-                f"{_place(row)}{drift_name(row)} has drifted: PSI {row['psi']:.2f}" for row in moved
-            )
+            for row in (row for row in self._drift_rows(tables, in_time) if row["drifted"]):
+                yield f"{_place(row)}{drift_name(row)} has drifted: PSI {row['psi']:.2f}"
+        elif "psi" in self.figure:
+            rows = [row for row in self._drift_rows(tables, in_time) if row["beyond_chance"]]
+            yield from self._beyond(rows, "psi")
         elif self.figure in _OF_DRIFT:
-            rows = self._drift_rows(tables, _OF_DRIFT[self.figure])
-            yield from self._beyond(rows, "psi" if "psi" in self.figure else "share")
+            yield from self._beyond(self._drift_rows(tables, [WHOLE, *tables.groups]), "share")
+        elif "ratio" in self.figure:
+            reference = self._reference(tables)
+            failures = self.of_rates(tables, tables.groups, reference)
+            yield from (f"{failure}, against {reference[0]}" for failure in failures)
         else:
-            yield from self._beyond(self._rate_rows(tables), self.figure)
+            yield from self.of_rates(tables, [WHOLE, *tables.groups])
+
+    def of_rates(
+        self, tables: Tables, groups: list[Group], reference: Group | None = None
+    ) -> Iterator[str]:
+        rows = self._rate_rows(tables, groups, reference)
+        unknown = [row.get("group") for row in rows if row[self.figure] is None]
+        if len(unknown) == len(rows):
+            needs = "rows that it can be a share of" if tables.measured.truth else "labelled rows"
+            raise EvohullError(f"{self.figure} is not known for these rows. It needs {needs}.")
+        if unknown:
+            message = f"{self.figure} is not known in {listing(unknown)}, so it is unchecked there."
+            warnings.warn(message, DataWarning, stacklevel=5)
+        return self._beyond([row for row in rows if row[self.figure] is not None], self.figure)
 
     def _beyond(self, rows: list[Row], column: str) -> Iterator[str]:
-        known = [row for row in rows if row.get(column) is not None]
-        if not known:
-            needs = f"groups, from {option('by')}" if "ratio" in column else "labelled rows"
-            raise EvohullError(f"{self.figure} is not known for these rows. It needs {needs}.")
-        for row in known:
+        for row in rows:
             if COMPARISONS[self.operator](row[column], self.bound):
                 name = drift_name(row) if "kind" in row else row.get("rule", "the ensemble")
                 basis = " by weight" * (row["basis"] == "weight")
@@ -80,9 +96,26 @@ class Check(NamedTuple):
                     f"{self.operator} {self.bound:g}"
                 )
 
-    def _rate_rows(self, tables: Tables) -> list[Row]:
+    def _reference(self, tables: Tables) -> Group:
+        """If the largest group were the worst off, no ratio to it would show that."""
+        if not tables.groups:
+            raise EvohullError(f"{self.figure} needs groups, from {option('by')}.")
+        if tables.has_named_reference or tables.is_by_period:
+            return tables.reference
+        rate, cases = self.figure.partition("_ratio")[0], tables.measured.n_cases
+        groups = [group for group in tables.groups if cases(group[1]) >= _LEAST_SHARE * cases(0)]
+        rows = self._rate_rows(tables, groups, None)
+        rates = {
+            group: row[rate]
+            for group, row in zip(groups, rows, strict=True)
+            if row[rate] is not None
+        }
+        furthest = max if self.operator.startswith("<") else min
+        return furthest(rates, key=rates.__getitem__, default=tables.reference)
+
+    def _rate_rows(self, tables: Tables, groups: list[Group], reference: Group | None) -> list[Row]:
         """By weight if there are weights, as budgets go; but alerts are always counted by case."""
-        groups, name = [WHOLE, *tables.groups], self.rule or tables.subject.whole
+        name = self.rule or tables.subject.whole
         by_case = self.figure.startswith(("alert_rate", "pass_rate"))
         if self.figure.startswith("accuracy"):
             rows = [r for r in tables.accuracy(groups) if r["members"] == tables.measured.sizes[-1]]
@@ -91,19 +124,19 @@ class Check(NamedTuple):
         elif name not in tables.names:
             raise EvohullError(f"No rule is called {name!r}. {suggestion(name, tables.names)}")
         else:
-            rows = list(tables.rates(groups, [name]))
+            rows = list(tables.rates(groups, [name], reference))
         return [row for row in rows if row["basis"] == tables.bases[0 if by_case else -1]]
 
-    def _drift_rows(self, tables: Tables, kind: str | None) -> list[Row]:
-        rows = list(tables.drift([WHOLE, *tables.groups]))
-        if not rows:
+    def _drift_rows(self, tables: Tables, groups: list[Group]) -> list[Row]:
+        rows, kind = list(tables.drift(groups)), _OF_DRIFT.get(self.figure)
+        if kind != "missing" and all(row["psi"] is None for row in rows):
             raise EvohullError(
                 "Drift is judged against a fit's training rows, and this has no record of any. "
                 "Fit the model again or, for written rules, fit with them kept."
             )
         if kind == "score" and rows[0]["kind"] != kind:
             raise EvohullError("score_psi needs a model, and all the columns that its score reads.")
-        return [row for row in rows if kind in (None, row["kind"])] or [{**rows[0], "share": 0}]
+        return [row for row in rows if kind in (None, row["kind"])]
 
 
 def drift_name(row: Row) -> str:
@@ -111,15 +144,14 @@ def drift_name(row: Row) -> str:
     return forms[row["kind"]].format(row["name"])
 
 
-def _broken_budgets(tables: Tables) -> Iterator[str]:
-    budgets: dict[str, Goal] = dict(tables.subject.budgets)
-    if not budgets:
+def _broken_budgets(tables: Tables, groups: list[Group]) -> Iterator[str]:
+    if not tables.subject.budgets:
         raise EvohullError(
             f"There is no budget to break. Choose by one, such as {option('max_fpr')}."
         )
-    for rule, goal in budgets.items():
-        for name, bound in goal.budgets.items():
-            failures = Check(*_BROKEN[name], bound, rule).failures(tables)
+    for rule, budgets in tables.subject.budgets.items():
+        for name, bound in budgets.items():
+            failures = Check(*_BROKEN[name], bound, rule).of_rates(tables, groups)
             yield from (f"{failure}, so {option(name)} is broken" for failure in failures)
 
 

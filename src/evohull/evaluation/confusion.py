@@ -1,8 +1,7 @@
 """The four cells of a yes-or-no decision, and the rates, intervals and ratios that they give."""
 
 from collections.abc import Hashable
-from math import exp, sqrt
-from statistics import NormalDist
+from math import exp, hypot, inf, log
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +23,6 @@ RATES = {
     "npv": ([TN], [TN, FN]),
 }
 RATIOS = ("alert_rate", "pass_rate", "fpr", "recall", "precision")
-_Z = NormalDist().inv_cdf(0.975)
 
 Figures = dict[str, float | None]
 
@@ -38,21 +36,22 @@ class Share(NamedTuple):
         return self.value, *wilson_interval(self.value, self.size)
 
     def over(self, other: "Share") -> tuple[float, float, float] | None:
-        """The ratio, and Katz's interval with half a case added to each count."""
-        if not other.value:
-            return None
-        counts = [(share.value * share.size + 0.5, share.size + 0.5) for share in (self, other)]
-        centre = counts[0][0] / counts[0][1] * counts[1][1] / counts[1][0]
-        factor = exp(_Z * sqrt(max(sum(1 / part - 1 / whole for part, whole in counts), 0)))
-        ratio = self.value / other.value
-        return ratio, min(centre / factor, ratio), max(centre * factor, ratio)
+        """The ratio, with an interval from the two shares' own (MOVER, on the log scale)."""
+        (own, low, high), (base, base_low, base_high) = self.with_interval, other.with_interval
+        if not base:
+            return (inf, low / base_high, inf) if own else None
+        if not own:
+            return 0.0, 0.0, high / base_low
+        down = hypot(log(own / low), log(base_high / base))
+        up = hypot(log(high / own), log(base / base_low))
+        return own / base, own / base * exp(-down), own / base * exp(up)
 
 
 class Confusion(NamedTuple):
     """By case or by weight. With no labels, every row is taken as a negative."""
 
-    totals: Floats
-    squares: Floats
+    totals: list[float]
+    squares: list[float]
     products: Floats | None  # where rows come in groups
     has_labels: bool
 
@@ -62,25 +61,26 @@ class Confusion(NamedTuple):
     ) -> "Confusion":
         sums, in_groups = tally.of(key, part), ("products", key)
         products = tally.of(in_groups, part)[int(by_weight)] if in_groups in tally else None
-        totals, squares = sums.T[[WEIGHT, SQUARES] if by_weight else [CASES, CASES]]
+        totals, squares = sums.T[[WEIGHT, SQUARES] if by_weight else [CASES, CASES]].tolist()
         return cls(totals, squares, products, has_labels)
 
     def share(self, name: str) -> Share | None:
         """None if it cannot be known from these rows."""
         cells, among = RATES[name]
-        total = self.totals[among].sum()
+        total = sum(self.totals[cell] for cell in among)
         if not total or not (self.has_labels or len(among) == 4):
             return None
-        value, size = self.totals[cells].sum() / total, total**2 / self.squares[among].sum()
+        value = sum(self.totals[cell] for cell in cells) / total
+        size = total**2 / sum(self.squares[cell] for cell in among)
         if self.products is not None:
             part, whole = (np.isin(range(4), each) / total for each in (cells, among))
             excess = part - value * whole
-            variance, group_share = (each @ self.products @ each for each in (excess, whole))
+            variance, group_share = (float(each @ self.products @ each) for each in (excess, whole))
             size = min(size, size_in_groups(value, max(variance, 0), group_share))
         return Share(float(value), float(size))
 
     def counts(self) -> Figures:
-        tn, fp, fn, tp = self.totals.tolist()
+        tn, fp, fn, tp = self.totals
         by_class = {
             "positives": tp + fn,
             "negatives": tn + fp,
@@ -112,7 +112,7 @@ class Confusion(NamedTuple):
         fpr, recall = self.share("fpr"), self.share("recall")
         if not (fpr and recall):
             return None
-        prevalence = float(self.totals[[FN, TP]].sum() / self.totals.sum())
+        prevalence = (self.totals[FN] + self.totals[TP]) / sum(self.totals)
         is_weighted, is_grouped = by_case is not None, self.products is not None
         sizes = fpr.size, recall.size
         return Rates(

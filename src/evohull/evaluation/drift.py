@@ -9,12 +9,12 @@ from typing import Any
 import numpy as np
 
 from evohull.arrays import Flags, Floats
-from evohull.evaluation.tally import CASES, Cases, Tally
+from evohull.evaluation.tally import Cases, Tally
 from evohull.menus.score import ScoreBands
 from evohull.rules.conditions import Condition
 from evohull.rules.evaluate import Evaluator
 from evohull.rules.inputs import Inputs
-from evohull.rules.profiles import watched_tests
+from evohull.rules.profiles import short_checksum, watched_tests
 from evohull.rules.text import one_line
 from evohull.table.column import Column
 from evohull.table.schema import Profile
@@ -22,6 +22,7 @@ from evohull.table.spelling import name_key
 from evohull.table.table import Table
 
 NOTABLE_PSI = 0.1  # the credit convention for a shift that is worth a look
+_NOTABLE_CHANGE = 0.01
 _BY_CHANCE = NormalDist().inv_cdf(1 - 1e-4)  # as many tests are watched, in many groups
 _LEAST_SHARE = 1e-4  # as an empty band would make the index infinite
 _MOST_REMEMBERED, _MOST_NAMED = 1000, 5  # unseen values
@@ -29,7 +30,7 @@ _MOST_REMEMBERED, _MOST_NAMED = 1000, 5  # unseen values
 
 class Drift:
     def __init__(self, inputs: Inputs, conditions: Iterable[Condition], tally: Tally) -> None:
-        self._tally = tally
+        self._tally, self._columns = tally, list(inputs.fields)
         self._profiles = {name: f.profile for name, f in inputs.fields.items() if f.profile}
         self._tests = [
             test
@@ -42,8 +43,9 @@ class Drift:
     def add(self, table: Table, evaluator: Evaluator, cases: Cases) -> None:
         for test in self._tests:
             self._tally.add(test, cases.count(evaluator.holds(test)))
-        for name, profile in self._profiles.items():
+        for name in self._columns:
             self._tally.add(("missing", name), cases.count(table.column(name).is_missing))
+        for name, profile in self._profiles.items():
             if profile.common is not None:
                 is_unseen = self._note_unseen(table.column(name), set(profile.common), cases)
                 self._tally.add(("unseen", name), cases.count(is_unseen))
@@ -62,7 +64,7 @@ class Drift:
             return {"kind": kind, "name": name, "training_share": before, "share": now, **shift}
 
         if bands and "bands" in self._tally:
-            now = self._tally.of("bands", part)[:, CASES].reshape(-1, 2).sum(axis=1) / n_cases
+            now = self._tally.of("bands", part) / n_cases
             shift = _shift(bands.shares, bands.n_cases, now, n_cases)
             yield {"kind": "score", "name": "score", "training_share": None, "share": None, **shift}
         for test in self._tests:
@@ -73,6 +75,16 @@ class Drift:
             yield row("missing", name, ("missing", name), profile.missing, profile)
             if profile.common is not None:
                 yield row("unseen", name, ("unseen", name), profile.uncommon, profile)
+        for name in (name for name in self._columns if name not in self._profiles):
+            share = float(self._tally.of(("missing", name), part)) / n_cases
+            unknown = {"psi": None, "beyond_chance": False, "drifted": False}
+            yield {
+                "kind": "missing",
+                "name": name,
+                "training_share": None,
+                "share": share,
+                **unknown,
+            }
 
     def unseen_values(self) -> dict[str, list[Any]]:
         """The commonest few of each column."""
@@ -82,9 +94,9 @@ class Drift:
             if counts
         }
 
-    def _note_unseen(self, column: Column, common: set[Any], cases: Cases) -> Flags:
+    def _note_unseen(self, column: Column, common: set[int], cases: Cases) -> Flags:
         codes, values = column.coded()
-        is_unseen = np.array([False, *(value not in common for value in values)])
+        is_unseen = np.array([False, *(short_checksum(value) not in common for value in values)])
         if is_unseen.any():
             counts = is_unseen * np.bincount(codes + 1, cases.counts, len(is_unseen))
             known = self._unseen[column.name]
@@ -96,7 +108,7 @@ class Drift:
 def _shift(
     before: Sequence[float], n_before: float, now: Sequence[float] | Floats, n_now: float
 ) -> dict[str, Any]:
-    """The population stability index, and whether it is both notable and beyond chance."""
+    """The population stability index, and whether the change is beyond chance and notable."""
     shares = np.array([before, now])
     old, new = shares.clip(_LEAST_SHARE)
     psi = float((new - old) @ np.log(new / old))
@@ -107,4 +119,9 @@ def _shift(
     statistic = max(2 * counts[is_seen] @ np.log(counts[is_seen] / expected[is_seen]), 0)
     spread = 2 / (9 * freedom)
     z = ((statistic / freedom) ** (1 / 3) - 1 + spread) / sqrt(spread)
-    return {"psi": psi, "drifted": bool(psi >= NOTABLE_PSI and z > _BY_CHANCE)}
+    # The index of a rare test stays small, however many times its alerts multiply.
+    rarer, commoner = np.sort(shares[:, shares[0].argmin()])
+    has_doubled = len(old) == 2 and commoner >= max(2 * rarer, rarer + _NOTABLE_CHANGE)
+    is_sure = bool(z > _BY_CHANCE)
+    is_notable = bool(psi >= NOTABLE_PSI or has_doubled)
+    return {"psi": psi, "beyond_chance": is_sure, "drifted": is_sure and is_notable}

@@ -1,5 +1,6 @@
 """`evaluate`: from what the user gives to one pass over the rows."""
 
+from collections.abc import Mapping
 from dataclasses import fields, replace
 from os import PathLike
 from pathlib import Path
@@ -20,7 +21,7 @@ from evohull.menus.tiers import tier_choice
 from evohull.roc.choice import Choice
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
-from evohull.rules.rule_files import flagging, for_schema, joint_schema
+from evohull.rules.rule_files import flagging, for_schema, joint_schema, with_names
 from evohull.saving import check_outputs
 from evohull.table.files.options import ReadOptions
 from evohull.table.reading import listed, read
@@ -65,11 +66,11 @@ def evaluate(
         What to break the figures down by. A column of dates takes a period, as in "opened:month":
         day, week, month, quarter or year.
     reference : value or None, default=None
-        The group that ratios are to. By default it is the largest, or the first period.
+        The group that ratios are to. By default it is the largest, or the first full period.
     against : Rule, list of Rule, Policy, str, path or None, default=None
         The current rule, to give the swap set with.
     positive : label or None, default=None
-        The label that written rules flag. By default their own, or yes, or else the rarer.
+        The label that written rules flag. By default their own, or yes, or a clearly rarer one.
     swaps : path or None, default=None
         For a file: where to write the rows of the swap set, with a column `change`.
     ids : sequence of str, default=()
@@ -96,7 +97,7 @@ def evaluate(
     if not (is_file or reading == ReadOptions() or isinstance(X, LabelledRows)):
         X = read(X, reading)
     subject = subject_of(subject, choice)
-    current = None if against is None else _current_rule(against, subject)
+    subject, current = _with_current(subject, against) if against is not None else (subject, None)
     inputs = _inputs(subject, current)
     score = subject.scorer.inputs if subject.scorer else None
     roles = dict(zip(ROLE_KINDS, (y, sample_weight, counts, groups, by), strict=True))
@@ -124,7 +125,8 @@ def evaluate(
     check_outputs([Path(swaps) if swaps else None], [Path(X)])
 
     def from_file(reading: ReadOptions) -> Evaluation:
-        from evohull.evaluation.file_batches import rows_in_file, write_swaps  # which load DuckDB
+        from evohull.evaluation.file_batches import rows_in_file  # these load DuckDB
+        from evohull.evaluation.swap_file import write_swaps
         from evohull.table.files.data_file import open_data
 
         with open_data(X, reading, [*inputs.fields, *filter(None, roles.values())]) as file:
@@ -140,7 +142,8 @@ def evaluate(
 
 def _sorted_out(options: dict[str, Any]) -> tuple[Choice, ReadOptions]:
     choosing, reading = ({field.name for field in fields(kind)} for kind in (Choice, ReadOptions))
-    for name in options.keys() - choosing - reading:
+    if unknown := options.keys() - choosing - reading:
+        name = min(unknown)
         raise TypeError(
             f"evaluate has no argument {name!r}. {suggestion(name, choosing | reading)}"
         )
@@ -151,22 +154,31 @@ def _sorted_out(options: dict[str, Any]) -> tuple[Choice, ReadOptions]:
     return choice, ReadOptions(**{name: options[name] for name in options.keys() & reading})
 
 
-def _current_rule(against: Any, subject: Subject) -> Rule:
-    """With the subject's labels, and reading the columns that both read as the subject does."""
+def _with_current(subject: Subject, against: Any) -> tuple[Subject, Rule]:
+    """The current rule has the subject's labels, and reads their common columns as it does."""
     if subject.votes:
         raise EvohullError("A current rule is compared with rules, not with an ensemble.")
     current = subject_of(against, Choice())
     if current.whole is None:
         raise EvohullError(f"{option('against')} takes one decision. Choose a rule from the model.")
-    rule = flagging(current.rules[current.whole], subject.classes[1], subject.classes[0])
-    rule = replace(rule, has_labels=False)
-    return (
-        for_schema(rule, next(iter(subject.rules.values())).schema) if subject.is_fitted else rule
-    )
+    negative, positive = subject.classes
+    rule = replace(flagging(current.rules[current.whole], positive, negative), has_labels=False)
+    if subject.is_fitted:
+        rule = for_schema(rule, next(iter(subject.rules.values())).schema)
+    if subject.actions and current.actions:
+        names = [*rule.columns, *subject.inputs.fields]
+        before = {action: with_names(current.rules[action], names) for action in current.actions}
+        subject = replace(subject, current_actions=before)
+    return subject, rule
+
+
+def evaluate_rules(model: Any, rules: Mapping[str, Rule], X: TableLike, y: Any) -> Evaluation:
+    """Any of a model's rules, and not just those on its hull."""
+    return evaluate(replace(subject_of(model, Choice()), others=rules), X, y)
 
 
 def _inputs(subject: Subject, current: Rule | None) -> Inputs:
     if current is None:
         return subject.inputs
-    rules = [current, *subject.measured.values()]
+    rules = [current, *subject.measured.values(), *subject.current_actions.values()]
     return Inputs.of((rule.condition for rule in rules), joint_schema(rules))

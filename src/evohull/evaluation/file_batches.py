@@ -5,7 +5,6 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -16,11 +15,8 @@ from evohull.evaluation.breakdown import split_period
 from evohull.labelled.origin import Origin
 from evohull.limits import MAX_CLASSES
 from evohull.models.file_values import FileValues
-from evohull.models.streaming import MEMORY_LIMIT, Request, form_of, write_rows
-from evohull.policies.policy import Policy
-from evohull.rules.conditions import all_of, negate
+from evohull.models.streaming import MEMORY_LIMIT
 from evohull.rules.inputs import Inputs
-from evohull.rules.rule import Rule
 from evohull.table.cleaning import cleaned, format_of
 from evohull.table.column import Column
 from evohull.table.files.data_file import DataFile
@@ -65,24 +61,10 @@ def rows_in_file(
         for table in values.batches("given", size, keys.get("groups")):
             yield Batch(table, {role: table.column(key) for role, key in keys.items()})
 
-    labels = (
-        _label_counts(file, values.aliases[keys["y"]], fields["y"]) if "y" in keys else Counter()
-    )
+    aliases = {role: values.aliases[key] for role, key in keys.items()}
+    labels = _label_cases(file, aliases, fields["y"]) if "y" in keys else Counter()
     names = {role: match_name(field.name, file.names) for role, field in fields.items()}
     return Rows(batches(), labels, names, has_score, period, tuple(file.notes))
-
-
-def write_swaps(file: DataFile, new: Rule, current: Rule, ids: list[str], path: Path) -> None:
-    """The rows that only one of the two rules flags: their `ids`, or else all their columns."""
-    sides = {"added": (new, current), "dropped": (current, new)}
-    tiers = {
-        change: replace(own, condition=all_of(own.condition, negate(other.condition)), kept=None)
-        for change, (own, other) in sides.items()
-    }
-    policy = Policy(tiers.items(), "same")
-    heading = "change" + "_" * any(name.lower() == "change" for name in ids or file.names)
-    request = Request(policy, None, ids or file.names, False, form_of(path), heading=heading)
-    write_rows(replace(request, omitted="same"), file, FileValues(file, policy.inputs), path)
 
 
 def _is_in(file: DataFile, name: str) -> bool:
@@ -131,8 +113,12 @@ def _key_of(field: Field, inputs: Inputs, file: DataFile) -> str:
     return f"{name} " if name in inputs.fields else name  # names match whatever their spaces
 
 
-def _label_counts(file: DataFile, alias: str, field: Field) -> Counter[Any]:
-    query = f"SELECT {alias}::VARCHAR, count(*) FROM given GROUP BY ALL LIMIT {10 * MAX_CLASSES}"
+def _label_cases(file: DataFile, aliases: dict[str, str], field: Field) -> Counter[Any]:
+    count, weight = (f"coalesce({aliases.get(role, 1)}, 1)" for role in ("counts", "sample_weight"))
+    cases = f"sum(CASE WHEN {weight} = 0 THEN 0 ELSE {count} END)"
+    query = (
+        f"SELECT {aliases['y']}::VARCHAR, {cases} FROM given GROUP BY ALL LIMIT {10 * MAX_CLASSES}"
+    )
     texts, counts = zip(*file.db.sql(query).fetchall() or [(None, 0)], strict=True)
     if len(texts) == 10 * MAX_CLASSES:
         raise EvohullError(f"Column {field.name!r} has too many different values to be labels.")

@@ -1,6 +1,7 @@
 """One pass over the rows, which tallies all that an evaluation will be asked."""
 
 from collections.abc import Hashable, Iterator
+from itertools import product
 from typing import Any
 
 import numpy as np
@@ -15,12 +16,11 @@ from evohull.evaluation.redundancy import Redundancy
 from evohull.evaluation.subject import Subject
 from evohull.evaluation.tally import Cases, Tally
 from evohull.evaluation.truth import Truth
+from evohull.evaluation.written_checks import WrittenChecks
 from evohull.labelled.rows import check_counts, check_weights, ranks_of
 from evohull.rules.evaluate import Evaluator
-from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
-from evohull.table.spelling import folded
-from evohull.table.table import Table
+from evohull.table.column import Column
 
 CURRENT = "current rule"
 # For a model that was saved without its score's bands.
@@ -46,19 +46,20 @@ class Measurement:
         conditions = [rule.condition for rule in subject.rules.values()]
         self.drift = Drift(subject.inputs, conditions, self.tally)
         is_list = subject.kind == "rules"
-        self.redundancy = Redundancy(len(conditions) - 1, bool(truth)) if is_list else None
+        has_positives = truth is not None and any(map(truth.number_of, rows.labels))
+        self.redundancy = Redundancy(len(conditions) - 1, has_positives) if is_list else None
         self.swaps: dict[str, list[Ints]] = {"added": [], "dropped": []} if keeps_swaps else {}
-        spelling = _Spelling(subject.inputs.joined(current.inputs) if current else subject.inputs)
+        checks = WrittenChecks(subject.inputs.joined(current.inputs) if current else subject.inputs)
         for batch in rows.batches:
             if "by" in batch.roles and self.breakdown is None:
                 self.breakdown = Breakdown(rows.names.get("by", "group"), rows.period)
             self._add(batch)
-            spelling.note(batch.table)
+            checks.note(batch.table)
         if not self.n_rows:
             raise EvohullError("The data has no rows.")
         if not self.n_cases(0):
             raise EvohullError("No row has both a weight and a count above zero.")
-        spelling.check()
+        checks.finish()
 
     @property
     def edges(self) -> tuple[float, ...]:
@@ -79,7 +80,7 @@ class Measurement:
         evaluator = Evaluator(table)
         classes = np.zeros(table.n_rows, dtype=np.int64)
         if self.truth:
-            classes = self.truth.numbers(batch.roles["y"])
+            classes = self.truth.numbers(batch.roles["y"], cases.counts)
         self.tally.add("cases", cases.count(np.ones(table.n_rows, dtype=bool)))
         if self.subject.votes:
             decisions = self._votes(self.subject.votes.by_size(table), classes, cases)
@@ -95,7 +96,7 @@ class Measurement:
     def _cases(self, batch: Batch) -> Cases:
         given: dict[str, Any] = dict.fromkeys(("counts", "weights", "parts", "groups"))
         if column := batch.roles.get("sample_weight"):
-            given["weights"], self.is_weighted = check_weights(column.cells, self.n_rows), True
+            given["weights"], self.is_weighted = self._weights(column), True
         if column := batch.roles.get("counts"):
             given["counts"] = check_counts(column.cells, self.n_rows)
         if column := batch.roles.get("groups"):
@@ -103,6 +104,12 @@ class Measurement:
         if self.breakdown is not None:
             given["parts"] = self.breakdown.numbers(batch.roles["by"])
         return Cases(batch.table.n_rows, **given)
+
+    def _weights(self, column: Column) -> Floats:
+        try:
+            return check_weights(column.cells, self.n_rows)
+        except EvohullError as error:
+            raise EvohullError(f"In {column.name!r}: {error} Mend or remove that row.") from None
 
     def _rules(
         self, evaluator: Evaluator, is_positive: Flags, cases: Cases
@@ -121,7 +128,11 @@ class Measurement:
             for change, is_changed in changes.items():
                 yield (change, name), is_changed, is_positive
                 if name == whole and self.swaps:
-                    self.swaps[change].append(self.n_rows + np.flatnonzero(is_changed))
+                    self.swaps[change].append(
+                        self.n_rows + np.flatnonzero(is_changed & cases.are_present)
+                    )
+        for (old, rule), new in product(subject.current_actions.items(), subject.actions):
+            yield ("move", old, new), evaluator.holds(rule.condition) & flags[new], is_positive
 
     def _votes(
         self, by_size: dict[int, Ints], classes: Ints, cases: Cases
@@ -137,31 +148,7 @@ class Measurement:
 
     def _add_scores(self, scores: Floats, classes: Ints, cases: Cases) -> None:
         bands, n_bands = np.searchsorted(self.edges, scores), len(self.edges) + 1
-        self.tally.add("bands", cases.sums(2 * bands + classes, 2 * n_bands))
+        self.tally.add("bands", cases.sum_of(cases.counts, bands, n_bands))
+        for band in range(n_bands) if self.truth else ():
+            add_confusion(self.tally, ("band", band), bands == band, classes == 1, cases)
         self.tally.add("scores", cases.sum_of(scores * cases.masses, bands, n_bands))
-
-
-class _Spelling:
-    """A written rule has no training rows to check new ones by, so its own text checks them."""
-
-    def __init__(self, inputs: Inputs) -> None:
-        self._unmet = {
-            name: {value for value in inputs.named[name] if isinstance(value, str)}
-            for name, field in inputs.fields.items()
-            if field.missing_share is None
-        }
-        self._twins: dict[tuple[str, str], str] = {}
-
-    def note(self, table: Table) -> None:
-        for name, unmet in self._unmet.items():
-            levels = table.column(name).levels
-            unmet.difference_update(levels)
-            by_key = {folded(level): level for level in levels} if unmet else {}
-            self._twins |= {(name, v): by_key[folded(v)] for v in unmet if folded(v) in by_key}
-
-    def check(self) -> None:
-        for (name, value), twin in self._twins.items():
-            if value in self._unmet[name]:
-                raise EvohullError(
-                    f"Column {name!r} has {twin!r} where the rule has {value!r}. Spell them alike."
-                )

@@ -5,18 +5,19 @@ import numpy as np
 from evohull.arrays import AnyArray, Flags, Floats, totals
 from evohull.evaluation.tally import Cases
 
+FLAGGED, CAUGHT, FLAGGED_WEIGHT, CAUGHT_WEIGHT = range(4)  # the sums that are kept
 _BLOCK = 4096  # patterns that are unpacked at once
 
 
 class Redundancy:
     """Rows count only by their pattern: which of the rules flag them.
 
-    Sums are of cases, of positives, of weight and of the positives' weight. With no labels, a
-    rule is needed for any row that only it flags, and otherwise for any positive.
+    A rule is needed for any positive that only it flags; or with no positives to go by, any row.
     """
 
-    def __init__(self, n_rules: int, has_labels: bool) -> None:
-        self._n_rules, self._needed_for = n_rules, int(has_labels)
+    def __init__(self, n_rules: int, has_positives: bool) -> None:
+        self.has_positives = has_positives
+        self._n_rules, self._needed_for = n_rules, CAUGHT if has_positives else FLAGGED
         self.both, self.only = np.zeros((4, n_rules, n_rules)), np.zeros((4, n_rules))
         self._patterns = np.zeros((0, -(-n_rules // 8)), dtype=np.uint8)
         self._sums = np.zeros((0, 4))
@@ -49,13 +50,15 @@ class Redundancy:
         """
         n_flagging = np.bitwise_count(self._patterns).sum(axis=1, dtype=np.int64)
         matters, retired = self._sums[:, self._needed_for] > 0, []
-        order = np.lexsort((-np.arange(self._n_rules), self.both[0].diagonal(), -self.only[0]))
+        order = np.lexsort(
+            (-np.arange(self._n_rules), self.both[FLAGGED].diagonal(), -self.only[FLAGGED])
+        )
         for rule in order[self.only[self._needed_for, order] == 0].tolist():
             flags = self._patterns[:, rule // 8] >> (7 - rule % 8) & 1
             if not (matters & (flags == 1) & (n_flagging == 1)).any():
                 n_flagging -= flags
                 retired.append(rule)
-        return sorted(retired), float(self._sums[n_flagging == 0, 0].sum())
+        return sorted(retired), float(self._sums[n_flagging == 0, FLAGGED].sum())
 
     def _unpacked(self, patterns: AnyArray) -> Floats:
         return np.unpackbits(patterns, axis=1, count=self._n_rules).astype(np.float64)

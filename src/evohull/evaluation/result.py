@@ -1,7 +1,7 @@
 """What `evaluate` returns."""
 
 from html import escape
-from math import nan
+from math import inf, nan
 from pathlib import Path
 from typing import Any
 
@@ -11,8 +11,8 @@ from evohull.arrays import Ints
 from evohull.errors import EvohullError, suggestion
 from evohull.evaluation.checks import Check
 from evohull.evaluation.measurement import CURRENT
-from evohull.evaluation.sections import Sections
 from evohull.evaluation.tables import WHOLE, Row, Tables
+from evohull.evaluation.text.sections import Sections
 from evohull.frames import frame_of
 from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Points
@@ -20,9 +20,10 @@ from evohull.rules.rule import as_written
 
 _NEEDS = {
     "swaps": "a current rule to be `against`",
+    "moves": "one policy `against` another",
     "redundancy": "a list of rules",
     "overlaps": "a list of rules, of which two flag the same row",
-    "drift": "a rule, card or model that evohull fitted",
+    "drift": "a rule that reads some column",
     "calibration": "labels, and a model or a fitted card",
     "accuracy": "labels, and an ensemble",
 }
@@ -59,7 +60,8 @@ class Evaluation:
             "rates" has a row for each `rule` and `basis`, which is case or weight: its counts,
             `fpr`, `recall`, `precision`, `specificity`, `npv` and `alert_rate`, each with `_low`
             and `_high`; and with `by`, ratios such as `fpr_ratio`. "overall" is that without `by`.
-            The others are "swaps", "redundancy", "overlaps", "drift", "calibration" and "accuracy".
+            The others are "swaps", "moves", "redundancy", "overlaps", "drift", "calibration" and
+            "accuracy".
 
         Returns
         -------
@@ -120,7 +122,7 @@ class Evaluation:
             names = "rates", "swaps", "drift", "accuracy"
             by = {name: rows for name in names if (rows := list(makers[name](tables.groups)))}
             summary["by"] = {"reference": tables.reference[0], **by}
-        return summary
+        return dict(_without_infinities(summary))
 
     def failures(self, *conditions: str) -> list[str]:
         """Check conditions that should not hold, on all the rows and in each group.
@@ -214,3 +216,12 @@ class Evaluation:
 
     def _repr_html_(self) -> str:
         return f"<pre>{escape(str(self))}</pre>"
+
+
+def _without_infinities(value: Any) -> Any:
+    """JSON has none. A ratio to a share of 0 keeps the lower end of its interval."""
+    if isinstance(value, dict):
+        return {name: _without_infinities(each) for name, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_without_infinities, value))
+    return None if value == inf else value

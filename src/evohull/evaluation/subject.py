@@ -15,7 +15,7 @@ from evohull.arrays import Floats, Ints
 from evohull.cards.card import Card
 from evohull.cards.menu import CardMenu
 from evohull.cards.risks import class_shares
-from evohull.errors import EvohullError
+from evohull.errors import EvohullError, either
 from evohull.labelled.labels import Label
 from evohull.labelled.origin import Origin
 from evohull.menus.menu import Menu
@@ -23,7 +23,7 @@ from evohull.menus.score import ScoreBands
 from evohull.models.file import is_model_file, open_model
 from evohull.models.fixed import FixedModel, parse_written, read_written
 from evohull.policies.policy import Policy
-from evohull.roc.choice import Choice, Goal
+from evohull.roc.choice import Choice
 from evohull.rules.conditions import all_of, any_of, negate, points_of_at_least
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule, as_written
@@ -56,7 +56,9 @@ class Subject:
     scorer: Scorer | None = None
     votes: Votes | None = None
     origin: Origin | None = None
-    budgets: Mapping[str, Goal] = field(default_factory=dict)  # that `rules` were chosen by
+    budgets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by rule
+    actions: Sequence[str] = ()  # those of `rules` that are a policy's own
+    current_actions: Mapping[str, Rule] = field(default_factory=dict)  # of a policy to compare with
     card: Card | None = None
     decision: Rule | Policy | None = None
     others: Mapping[str, Rule] = field(default_factory=dict)  # measured for a report, not listed
@@ -87,6 +89,9 @@ def subject_of(given: Any, choice: Choice) -> Subject:
         return Subject(
             kind="ensemble", text=text, classes=given.classes, votes=votes, origin=given.origin
         )
+    if isinstance(given, Card):
+        cure = either("ScorecardClassifier(card=...)", "fit --card")
+        choice.refuse(choice.asked, f"a card alone. Make a model of it with {cure}")
     choice.refuse(choice.asked, "rules that are chosen already")
     match given:
         case Subject():
@@ -146,12 +151,11 @@ def _of_model(menu: Menu, choice: Choice) -> Subject:
     if isinstance(selected, Menu):
         return whole
     if isinstance(selected, Rule):
-        subject, asked = _of_rule(selected, "rule"), [choice]
+        budgets = {"rule": choice.goal.budgets} if choice.has_budget else {}
+        subject = replace(_of_rule(selected, "rule"), budgets=budgets)
     else:
-        subject, asked = _of_policy(selected), list((choice.tiers or {}).values())
-    reaches = [name for name, rule in subject.rules.items() if rule.evidence]
-    budgets = {name: own.goal for name, own in zip(reaches, asked, strict=True) if own.has_budget}
-    return replace(subject, scorer=whole.scorer, origin=menu.origin, budgets=budgets)
+        subject = _of_policy(selected)
+    return replace(subject, scorer=whole.scorer, origin=menu.origin)
 
 
 def _of_rule(rule: Rule, name: str) -> Subject:
@@ -192,11 +196,17 @@ def _of_policy(policy: Policy) -> Subject:
         rules[str(action)] = replace(
             blank, condition=any_of(earlier, all_of(condition, negate(above)))
         )
+    actions, budgets = list(rules), {}
     for place, reach in enumerate(policy.reaches):
         name = " + ".join(map(str, policy.actions[: place + 1]))
         if name in rules and rules[name].condition != reach:  # the action comes again further down
             name += ", first tier"
         rules[name] = replace(blank, condition=reach, evidence=policy.rates[place : place + 1])
+        if policy.budgets and policy.budgets[place]:
+            budgets[name] = policy.budgets[place]
+    if policy.otherwise in policy.actions[:-1]:  # a tier lets rows through, and so flags none
+        name, passed = f"not {policy.otherwise}", rules[str(policy.otherwise)]
+        rules[name] = replace(blank, condition=negate(passed.condition))
     return Subject(
         kind="policy",
         text=str(policy),
@@ -204,6 +214,8 @@ def _of_policy(policy: Policy) -> Subject:
         is_fitted=bool(policy.rates),
         rules=rules,
         whole=name,
+        actions=actions,
+        budgets=budgets,
         origin=policy.origin,
         decision=policy,
     )
@@ -216,7 +228,7 @@ def _of_card(card: Card) -> Subject:
         f"{sign} {card.scale.of_total(total):.10g}": Rule(
             points_of_at_least(total, card.terms), card.positive, card.negative, schema=card.schema
         )
-        for total in totals[:: -1 - len(totals) // _MOST_CUT_OFFS]
+        for total in reversed(totals[:: 1 + len(totals) // _MOST_CUT_OFFS])
     }
     return Subject(
         kind="card",

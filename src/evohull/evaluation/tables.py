@@ -1,12 +1,16 @@
 """A measurement as tidy tables: lists of rows of plain values."""
 
 from collections.abc import Callable, Hashable, Iterator
-from itertools import combinations
+from itertools import product
+from statistics import median
 from typing import Any
 
-from evohull.evaluation.confusion import Share, with_ends
+import numpy as np
+
+from evohull.arrays import Floats
+from evohull.evaluation.confusion import with_ends
 from evohull.evaluation.measurement import CURRENT, Measurement
-from evohull.evaluation.tally import CASES, SQUARES, WEIGHT
+from evohull.evaluation.redundancy import CAUGHT, CAUGHT_WEIGHT, FLAGGED, FLAGGED_WEIGHT
 from evohull.roc.rates import Source
 
 Row = dict[str, Any]
@@ -22,10 +26,13 @@ class Tables:
         numbers = breakdown.in_order() if breakdown else {}
         present = {name: part for name, part in numbers.items() if measured.n_cases(part)}
         self.groups: list[Group] = list(present.items())
-        self.reference = WHOLE
+        self.reference, self.has_named_reference = WHOLE, reference is not None
+        self.is_by_period = bool(breakdown and breakdown.period)
         if breakdown:
-            largest = max(present, key=lambda name: measured.n_cases(present[name]))
-            name = next(iter(present)) if breakdown.period else largest
+            sizes = {name: measured.n_cases(part) for name, part in present.items()}
+            # The first period may be only the end of one.
+            least = median(sizes.values()) / 2 if breakdown.period else max(sizes.values())
+            name = next(name for name, size in sizes.items() if size >= least)
             name = name if reference is None else breakdown.find(reference)
             self.reference = name, numbers[name]
 
@@ -43,66 +50,58 @@ class Tables:
         flagged = {self.measured.confusion(("rule", n)).counts()["flagged"]: n for n in names[::-1]}
         return [name for name in names if name in flagged.values()]
 
-    def rates(self, groups: list[Group], names: list[str] | None = None) -> Iterator[Row]:
+    def rates(
+        self, groups: list[Group], names: list[str] | None = None, reference: Group | None = None
+    ) -> Iterator[Row]:
         """Of these rules, or of them all and any current rule."""
         keys: dict[Hashable, str] = {("rule", name): name for name in names or self.names}
         if self.measured.current and names is None:
             keys[CURRENT] = CURRENT
+        reference = reference or self.reference
         for key, name in keys.items():
             for group, basis, by_weight in self._views(groups):
                 confusion = self.measured.confusion(key, group[1], by_weight)
                 row = self._row({"rule": name}, group, basis) | confusion.figures()
                 if group != WHOLE:
-                    reference = self.measured.confusion(key, self.reference[1], by_weight)
-                    row |= confusion.ratios(reference, group == self.reference)
+                    base = self.measured.confusion(key, reference[1], by_weight)
+                    row |= confusion.ratios(base, group == reference)
                 yield row
 
     def swaps(self, groups: list[Group], names: list[str] | None = None) -> Iterator[Row]:
         """What each rule flags and the current one does not, and the other way round."""
-        for name in names or self.names:
-            for change in ("added", "dropped") if ("added", name) in self.measured.tally else ():
-                for group, basis, by_weight in self._views(groups):
-                    counts = self.measured.confusion((change, name), group[1], by_weight).counts()
-                    figures = {
-                        "total": counts["flagged"],
-                        "positives": counts["tp"],
-                        "negatives": counts["fp"],
-                    }
-                    yield self._row({"rule": name, "change": change}, group, basis) | figures
+        for name, change in product(names or self.names, ("added", "dropped")):
+            if (change, name) in self.measured.tally:
+                yield from self._sums((change, name), {"rule": name, "change": change}, groups)
+
+    def moves(self, groups: list[Group]) -> Iterator[Row]:
+        """From each action of a current policy to each of this one."""
+        for old, new in product(self.subject.current_actions, self.subject.actions):
+            yield from self._sums(("move", old, new), {"current": old, "action": new}, groups)
 
     def redundancy(self, groups: list[Group]) -> Iterator[Row]:
         """For each rule of a list: what it flags, what only it flags, and whether it could go."""
         if (found := self.measured.redundancy) is None:
             return
         retired = set(found.retirable()[0])
-        for place, name in enumerate(self.names[:-1]):
-            for _, basis, by_weight in self._views([WHOLE]):
-                own = self._pair("", found.both[:, place, place], by_weight)
-                only = self._pair("only_", found.only[:, place], by_weight)
-                yield (
-                    self._row({"rule": name}, WHOLE, basis)
-                    | own
-                    | only
-                    | {"retirable": place in retired}
-                )
+        for (place, name), basis in product(enumerate(self.names[:-1]), self.bases):
+            row = self._row({"rule": name}, WHOLE, basis)
+            row |= self._pair("", found.both[:, place, place], basis)
+            row |= self._pair("only_", found.only[:, place], basis)
+            yield row | {"retirable": place in retired}
 
     def overlaps(self, groups: list[Group]) -> Iterator[Row]:
         """For each pair of a list's rules, what both flag. Pairs with nothing are left out."""
         if (found := self.measured.redundancy) is None:
             return
-        names = self.names[:-1]
-        for one, other in combinations(range(len(names)), 2):
-            for _, basis, by_weight in self._views([WHOLE] * bool(found.both[0, one, other])):
-                both = found.both[2 * by_weight]
-                row = self._row({"rule": names[one], "other": names[other]}, WHOLE, basis)
-                yield (
-                    row
-                    | self._pair("", found.both[:, one, other], by_weight)
-                    | {
-                        "share_of_rule": both[one, other] / both[one, one],
-                        "share_of_other": both[one, other] / both[other, other],
-                    }
+        names, pairs = self.names, np.argwhere(np.triu(found.both[FLAGGED], 1)).tolist()
+        for (one, other), basis in product(pairs, self.bases):
+            row = self._row({"rule": names[one], "other": names[other]}, WHOLE, basis)
+            row |= self._pair("", found.both[:, one, other], basis)
+            for key, place in (("share_of_rule", one), ("share_of_other", other)):
+                row[key] = (
+                    row["flagged"] / self._pair("", found.both[:, place, place], basis)["flagged"]
                 )
+            yield row
 
     def drift(self, groups: list[Group]) -> Iterator[Row]:
         measured = self.measured
@@ -117,17 +116,14 @@ class Tables:
         measured = self.measured
         ends = [0, *measured.edges, 1]
         for group in groups if measured.scorer and measured.truth else ():
-            sums = measured.tally.of("bands", group[1]).reshape(-1, 2, 3)
-            for band, (scores, own) in enumerate(
-                zip(measured.tally.of("scores", group[1]), sums, strict=True)
-            ):
-                if weight := own[:, WEIGHT].sum():
-                    observed = Share(own[1, WEIGHT] / weight, weight**2 / own[:, SQUARES].sum())
+            for band, scores in enumerate(measured.tally.of("scores", group[1]).tolist()):
+                own = measured.confusion(("band", band), group[1], measured.is_weighted)
+                if observed := own.share("precision"):
                     yield self._row({}, group, self.bases[-1]) | {
                         "score_from": ends[band],
                         "score_to": ends[band + 1],
-                        "cases": own[:, CASES].sum(),
-                        "predicted": scores / weight,
+                        "cases": float(measured.tally.of("bands", group[1])[band]),
+                        "predicted": scores / own.counts()["flagged"],
                         **with_ends("observed", observed.with_interval),
                     }
 
@@ -147,6 +143,7 @@ class Tables:
         tables = (
             self.rates,
             self.swaps,
+            self.moves,
             self.redundancy,
             self.overlaps,
             self.drift,
@@ -158,8 +155,19 @@ class Tables:
     def _views(self, groups: list[Group]) -> Iterator[tuple[Group, str, bool]]:
         return ((group, basis, basis == "weight") for group in groups for basis in self.bases)
 
-    def _pair(self, prefix: str, sums: Any, by_weight: bool) -> Row:
-        flagged, caught = sums[2 * by_weight : 2 * by_weight + 2].tolist()
+    def _sums(self, key: Hashable, names: Row, groups: list[Group]) -> Iterator[Row]:
+        for group, basis, by_weight in self._views(groups):
+            counts = self.measured.confusion(key, group[1], by_weight).counts()
+            sums = {
+                "total": counts["flagged"],
+                "positives": counts["tp"],
+                "negatives": counts["fp"],
+            }
+            yield self._row(names, group, basis) | sums
+
+    def _pair(self, prefix: str, sums: Floats, basis: str) -> Row:
+        places = [FLAGGED_WEIGHT, CAUGHT_WEIGHT] if basis == "weight" else [FLAGGED, CAUGHT]
+        flagged, caught = sums[places].tolist()
         return {
             f"{prefix}flagged": flagged,
             f"{prefix}caught": caught if self.measured.truth else None,

@@ -35,6 +35,10 @@ class Cases:
         given = self.counts if self.weights is None else self.weights
         return np.ones(self.n_rows) if given is None else given
 
+    @property
+    def are_present(self) -> Flags | bool:
+        return self.counts is None or self.counts > 0
+
     def sums(self, codes: AnyArray, n_codes: int) -> Floats:
         """By part and code: CASES, WEIGHT and SQUARES. Part 0 is all the rows."""
         cases = self.sum_of(self.counts, codes, n_codes)

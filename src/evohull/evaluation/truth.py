@@ -1,5 +1,6 @@
 """The labels of the rows given, as the subject's classes."""
 
+import warnings
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
@@ -8,22 +9,25 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from evohull.arrays import Ints
-from evohull.errors import EvohullError, listing, option
+from evohull.errors import DataWarning, EvohullError, listing, option
 from evohull.evaluation.subject import Subject
 from evohull.labelled.labels import Label, find_label
 from evohull.labelled.reading import MISSING_LABELS
 from evohull.table.cells import FALSE_WORDS, TRUE_WORDS
 from evohull.table.column import Column
 
+_CLEARLY_RARER = 0.45  # of the cases
+
 
 class Truth(NamedTuple):
     classes: Sequence[Label]  # of rules: the negative label, then the positive one
     has_rest: bool  # whether any other label is negative too
 
-    def numbers(self, labels: Column) -> Ints:
+    def numbers(self, labels: Column, cases: Ints | None) -> Ints:
+        """A row of no cases may have any label, or none."""
         codes, values = labels.coded()
-        used = np.flatnonzero(np.bincount(codes, minlength=len(values))).tolist()
-        numbers = np.zeros(len(values), dtype=np.int64)
+        used = np.flatnonzero(np.bincount(codes + 1, cases)[1:]).tolist()
+        numbers = np.zeros(len(values) + 1, dtype=np.int64)
         numbers[used] = [self.number_of(values[place]) for place in used]
         return numbers.take(codes)
 
@@ -38,7 +42,7 @@ class Truth(NamedTuple):
 
 
 def truth_for(subject: Subject, counts: Counter[Any], positive: Label | None) -> Truth | None:
-    """None if there are no labels. `counts` are of the rows with each."""
+    """None if there are no labels. `counts` are of the cases with each."""
     labels = [_whole(label) for label in counts if label is not None]
     if not labels:
         return None
@@ -46,8 +50,9 @@ def truth_for(subject: Subject, counts: Counter[Any], positive: Label | None) ->
     gaps = counts[None] + sum(counts[w] for w in words if _among(w, subject.classes) is None)
     if gaps:
         raise EvohullError(
-            f"{gaps:,} of the {counts.total():,} rows have no label. If that means negative, fill "
-            "them in. If their outcome is not known yet, evaluate them apart, with no labels."
+            f"{gaps:,.0f} of the {counts.total():,.0f} cases have no label. If that means "
+            "negative, fill them in. If their outcome is not known yet, evaluate them apart, with "
+            "no labels."
         )
     if subject.is_fitted:
         if positive is not None and _among(positive, subject.classes[1:]) is None:
@@ -59,31 +64,44 @@ def truth_for(subject: Subject, counts: Counter[Any], positive: Label | None) ->
     if positive is None and all(_among(label, subject.classes) is not None for label in labels):
         spelled = {_among(label, subject.classes): label for label in labels}
         return Truth([spelled.get(known, known) for known in subject.classes], False)
-    if positive is None:
-        positive = _among(subject.classes[1], labels) or _usual_positive(labels, counts)
+    if positive is None and list(subject.classes) != [0, 1]:  # which only mean no and yes
+        positive = subject.classes[1]
+    elif positive is None:
+        positive = _yes_among(labels) or _clearly_rarer(counts)
     others = [label for label in labels if _among(label, [positive]) is None]
     if len(others) == len(labels) > 1:
-        find_label(positive, labels)  # which refuses it
+        raise EvohullError(
+            f"The label {positive!r} is not one of these: {listing(labels)}. {_advice()}"
+        )
     named = next((label for label in labels if label not in others), positive)
     return Truth([others[0] if len(others) == 1 else f"not {named}", named], True)
 
 
-def _usual_positive(labels: list[Label], counts: Counter[Any]) -> Label:
-    """Yes among words for yes and no, and otherwise the rarer of two, as in a fit."""
+def _yes_among(labels: list[Label]) -> Label | None:
+    """If they are one word for yes and one for no, or either alone."""
     words = {str(label).lower(): label for label in labels}
-    if words.keys() <= {*TRUE_WORDS, *FALSE_WORDS, "-1"}:
-        yes = sorted(words.keys() & TRUE_WORDS)
-        if len(yes) <= 1 and len(words) - len(yes) <= 1:
-            return words[yes[0]] if yes else "yes"
-    if len(words) != 2:
-        raise EvohullError(
-            f"The labels are {listing(labels)}. Name the one that the rules flag, with "
-            f"{option('positive')}."
-        )
-    rows = Counter[str]()
+    yes, no = words.keys() & TRUE_WORDS, words.keys() & {*FALSE_WORDS, "-1"}
+    if yes | no != words.keys() or max(len(yes), len(no)) > 1:
+        return None
+    return words[min(yes)] if yes else "yes"
+
+
+def _clearly_rarer(counts: Counter[Any]) -> Label:
+    cases = Counter[str]()
     for label, count in counts.items():
-        rows[str(_whole(label)).lower()] += count
-    return words[min(sorted(rows, reverse=True), key=rows.__getitem__)]
+        cases[str(_whole(label)).lower()] += count
+    rarest = min(cases, key=cases.__getitem__)
+    labels = [_whole(label) for label in counts]
+    if len(cases) != 2 or cases[rarest] > _CLEARLY_RARER * cases.total():
+        raise EvohullError(f"The labels are {listing(labels)}. {_advice()}")
+    positive: Label = next(label for label in labels if str(label).lower() == rarest)
+    message = f"The rules are taken to flag {positive!r}, the rarer label here. {_advice()}"
+    warnings.warn(message, DataWarning, stacklevel=5)
+    return positive
+
+
+def _advice() -> str:
+    return f"Name the one that they flag with {option('positive')}."
 
 
 def _among(label: Any, classes: Sequence[Label]) -> Label | None:

@@ -51,7 +51,7 @@ class CardRun:
 
 
 class CardFitter(Fitter[CardRun]):
-    def __init__(self, setup: Setup) -> None:
+    def __init__(self, setup: Setup, has_pairs: bool = True) -> None:
         super().__init__(setup)
         sample, plan = self.sample, self.plan
         n_rows = sample.table.n_rows
@@ -62,6 +62,7 @@ class CardFitter(Fitter[CardRun]):
             plan.budget,
             self.counted_rows,
             max(plan.least_share, (least_rows - 0.5) / (plan.stands_for @ sample.class_counts)),
+            has_pairs,
         )
 
     def cards(self, run: CardRun, max_points: int | None) -> list[FoundCard]:
@@ -82,7 +83,7 @@ class CardFitter(Fitter[CardRun]):
 
     def _card(self, run: CardRun, max_points: int | None) -> FoundCard:
         """The final search, on all the rows of the run's source, and then whole points."""
-        penalties = _penalties(run.source)
+        penalties = self._penalties(run.source)
         if not run.source.is_taught:
             penalties = penalties._replace(column=tuning.FINAL_COLUMN_PENALTY)
         objective = Loss(run.source.of_all(), self.class_size, penalties.ridge)
@@ -155,7 +156,7 @@ class CardFitter(Fitter[CardRun]):
         return CardRun(source, n_tests, [path.cards[n_tests] for path in paths], validation)
 
     def _path(self, source: RowSource, is_late: Callable[[], bool], fold: int) -> _Path:
-        penalties, max_tests = _penalties(source), self.plan.max_tests
+        penalties, max_tests = self._penalties(source), self.plan.max_tests
         share = len(self.folds[fold].train) / self.sample.table.n_rows
         training = Loss(source.of_fold(fold), share * self.class_size, penalties.ridge)
         space = replace(self.space, allowed=self.space.allowed & self._allowed_in_folds)
@@ -197,6 +198,12 @@ class CardFitter(Fitter[CardRun]):
             if np.mean([_strictest_fpr(path, enough) for path in paths]) <= tuning.TIGHT_BUDGET:
                 return enough
         return min(size + tuning.TESTS_FOR_TIGHT_BUDGETS, self.plan.max_tests)
+
+    def _penalties(self, source: RowSource) -> Penalties:
+        if not source.is_taught:
+            return Penalties(*tuning.DIRECT_PENALTIES)
+        least, price = Penalties(*tuning.TAUGHT_PENALTIES), tuning.TERM_PRICE * self.class_size
+        return least._replace(test=max(least.test, price), pair=max(least.pair, 2 * price))
 
     def _scores(self, run: CardRun, fold: int, rows: PackedRows) -> Floats:
         return Loss(rows, 1).scores(*run.fold_cards[fold])[rows.bit_of_row]
@@ -246,10 +253,6 @@ def _fold_result(path: _Path, n_tests: int) -> FoldResult:
     totals, searched = _searched(path.training, terms, points)
     rates = _rates_from(totals, *path.validation.class_shares(terms, points))
     return FoldResult(searched, rates, path.validation.packed.class_weights)
-
-
-def _penalties(source: RowSource) -> Penalties:
-    return Penalties(*(tuning.TAUGHT_PENALTIES if source.is_taught else tuning.DIRECT_PENALTIES))
 
 
 def _empty() -> Linear:

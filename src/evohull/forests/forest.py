@@ -1,13 +1,17 @@
-"""Extra trees and boosted trees, for two classes. Codes are by column, then row."""
+"""Extra trees and boosted trees for two classes, and single trees for any number.
+
+Codes are by column, then row.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import logit
 
-from evohull.arrays import Flags, Floats, Words
-from evohull.forests.grower import CHILD, COLUMN, THRESHOLD, Growth, Nodes, Work, grow, shuffle_in
+from evohull.arrays import Flags, Floats, Ints, Words
+from evohull.forests.grower import CHILD, COLUMN, THRESHOLD, Growth, Nodes, Targets, Work, grow
 from evohull.runtime.compiling import helper, kernel
+from evohull.runtime.random import shuffle_in
 from evohull.search.core.binning import Codes
 
 _ROW_SHARE = 0.6  # that each boosted tree is grown on
@@ -31,7 +35,7 @@ def extra_trees(
 ) -> Forest:
     """Its scores are shares of positives."""
     forest, work = _empty(codes, n_trees, growth, random)
-    _grow_all(forest, codes, np.column_stack([weights * y, weights]), growth, work)
+    _grow_all(forest, codes, _of_labels(y, weights), growth, work)
     return forest._replace(values=forest.values / n_trees)
 
 
@@ -47,48 +51,63 @@ def boosted_trees(
     """Its scores are log-odds, less those of the labels as a whole."""
     forest, work = _empty(codes, n_trees, growth, random)
     log_odds = np.full(len(y), logit(np.average(y, weights=weights)))
-    labels, targets = np.column_stack([weights * y, weights]), np.empty((len(y), 2))
+    labels, targets = _of_labels(y, weights), _of_labels(y, weights)
     steps = learning_rate, max(round(_ROW_SHARE * len(y)), 1)
     places = np.zeros(_BLOCK, dtype=np.uint64)
     _boost(forest, codes, labels, steps, growth, work, log_odds, targets, places)
     return forest
 
 
-def _empty(codes: Codes, n_trees: int, growth: Growth, random: Words) -> tuple[Forest, Work]:
-    n_nodes = min(2 ** (growth.max_depth + 1), 2 * codes.shape[1] // growth.min_leaf + 1)
-    nodes, work = (
-        np.zeros((n_trees, n_nodes, 3), dtype=np.int32),
-        Work.sized(codes, n_nodes, random),
-    )
-    return Forest(nodes, np.zeros((n_trees, n_nodes)), work.gains), work
+def class_tree(
+    codes: Codes, targets: Targets, rows: Ints, columns: Ints, growth: Growth, random: Words
+) -> tuple[Nodes, Floats]:
+    """On just these rows and columns. It also gives each column's gain."""
+    forest, work = _empty(codes, 1, growth, random, int(targets.outputs.max()) + 1)
+    work = work._replace(rows=rows.copy(), columns=columns.copy())
+    return forest.nodes[0][: _grow_all(forest, codes, targets, growth, work)], forest.gains
+
+
+def _of_labels(y: Flags, weights: Floats) -> Targets:
+    return Targets(weights * y, weights.copy(), np.zeros(len(y), dtype=np.uint8))
+
+
+def _empty(
+    codes: Codes, n_trees: int, growth: Growth, random: Words, n_outputs: int = 1
+) -> tuple[Forest, Work]:
+    shape = n_trees, growth.most_nodes(codes.shape[1])
+    work = Work.sized(codes, shape[1], n_outputs, random)
+    return Forest(np.zeros((*shape, 4), dtype=np.int32), np.zeros(shape), work.gains), work
 
 
 @kernel
-def _grow_all(forest: Forest, codes: Codes, targets: Floats, growth: Growth, work: Work) -> None:
+def _grow_all(forest: Forest, codes: Codes, targets: Targets, growth: Growth, work: Work) -> int:
+    """Returns the size of the last tree."""
+    size, n_rows = 0, len(work.rows)
     for tree in range(len(forest.nodes)):
-        grow(forest.nodes[tree], forest.values[tree], codes, targets, len(targets), growth, work)
+        size = grow(forest.nodes[tree], forest.values[tree], codes, targets, n_rows, growth, work)
+    return size
 
 
 @kernel
 def _boost(
     forest: Forest,
     codes: Codes,
-    labels: Floats,
+    labels: Targets,
     steps: tuple[float, int],
     growth: Growth,
     work: Work,
     log_odds: Floats,
-    targets: Floats,
+    targets: Targets,
     places: Words,
 ) -> None:
-    """`labels` has each row's weight if positive, and its weight. `steps`, the rate and rows."""
+    """`steps` has the learning rate, and the rows for each tree."""
     learning_rate, n_rows = steps
     for tree in range(len(forest.nodes)):
         for place in range(n_rows):
             row = shuffle_in(work.rows, place, work.random)
             chance = 1 / (1 + np.exp(-log_odds[row]))
-            targets[row, 0] = labels[row, 0] - labels[row, 1] * chance
-            targets[row, 1] = labels[row, 1] * chance * (1 - chance)
+            targets.gradients[row] = labels.gradients[row] - labels.curvatures[row] * chance
+            targets.curvatures[row] = labels.curvatures[row] * chance * (1 - chance)
         nodes, values = forest.nodes[tree], forest.values[tree]
         grow(nodes, values, codes, targets, n_rows, growth, work)
         for node in range(len(values)):

@@ -56,4 +56,5 @@ class Origin:
     weight: Field | None = None
     count: Field | None = None
     group: str | None = None
+    left_out: tuple[str, ...] = ()  # identifiers, and columns that were ignored or had a role
     layout: FileLayout = FileLayout()

@@ -103,12 +103,14 @@ def read_labelled(
     warn_of_columns(features, left_out)
     labels, positive, rest = _two_sides(_labels_of(table.column(found[target])), positive)
     weights, counts = (_numbers(table, found[name]) if name else None for name in (weight, count))
+    used = {found[target], *features.names} - set(left_out)
     origin = Origin(
         target=found[target],
         rest=rest,
         weight=Field(weights.name, Kind.NUMBER, weights.format) if weights else None,
         count=Field(counts.name, Kind.NUMBER, counts.format) if counts else None,
         group=found[group] if group else None,
+        left_out=tuple(name for name in table.names if name not in used),
         layout=FileLayout.of(options),
     )
     return LabelledRows(
@@ -122,7 +124,6 @@ def read_labelled(
         origin,
         left_out,
         file=Path(source) if isinstance(source, str | PathLike) else None,
-        unused=[name for name in table.names if name in unused - kept - {found[target]}],
     )
 
 

@@ -54,8 +54,6 @@ class LabelledRows:
         The rows that these were split from.
     file : Path or None, default=None
         That they were read from.
-    unused : sequence of str, default=()
-        The columns that were ignored, or have another role than a feature's.
 
     Examples
     --------
@@ -76,7 +74,6 @@ class LabelledRows:
     left_out: Sequence[str] | None = None
     whole: "LabelledRows | None" = None
     file: Path | None = None
-    unused: Sequence[str] = ()
 
     @property
     def y(self) -> AnyArray:
@@ -237,7 +234,7 @@ def check_weights(values: Floats, n_before: int, noun: str = "weight") -> Floats
     if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
         raise EvohullError(
             f"A {noun} must be finite and not negative, but row {n_before + bad[0] + 1} has "
-            f"{values[bad[0]]}."
+            f"{'none' if np.isnan(values[bad[0]]) else values[bad[0]]}."
         )
     return values
 

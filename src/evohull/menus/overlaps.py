@@ -14,7 +14,7 @@ from evohull.rules.evaluate import Evaluator
 from evohull.table.table import Table
 
 MOST_RULES = 1000
-WHOLE = 2**16 - 1
+_ALL = 2**16 - 1
 
 
 @dataclass(frozen=True, eq=False)
@@ -22,7 +22,7 @@ class Overlaps:
     """For each pair of rules, the part of the smaller one's flags that the other has too."""
 
     conditions: tuple[Condition, ...]
-    parts: NDArray[np.uint16]  # out of WHOLE, by each of `Rates.shares`, then by the two rules
+    parts: NDArray[np.uint16]  # out of _ALL, by each of `Rates.shares`, then by the two rules
 
     @classmethod
     def of(
@@ -45,7 +45,7 @@ class Overlaps:
         pooled = both.sum(axis=0) / (_smaller(both.sum(axis=0, keepdims=True))[0] + 1e-300)
         parts = (both + prior_rows * pooled) / (_smaller(both) + prior_rows + 1e-300)
         parts[:, *np.diag_indices(len(conditions))] = 1
-        return cls(tuple(conditions), np.round(WHOLE * parts.clip(0, 1)).astype(np.uint16))
+        return cls(tuple(conditions), np.round(_ALL * parts.clip(0, 1)).astype(np.uint16))
 
     @classmethod
     def from_bytes(
@@ -56,7 +56,7 @@ class Overlaps:
         size = len(conditions)
         if len(stored) != n_shares * size * (size - 1):
             raise EvohullError("Its overlaps are not those of its rules.")
-        parts = np.full((n_shares, size, size), WHOLE, dtype=np.uint16)
+        parts = np.full((n_shares, size, size), _ALL, dtype=np.uint16)
         pairs, (first, second) = np.frombuffer(stored, "<u2"), np.triu_indices(size, 1)
         parts[:, first, second] = parts[:, second, first] = pairs.reshape(n_shares, -1)
         return cls(tuple(conditions), parts)
@@ -67,7 +67,7 @@ class Overlaps:
 
     def of_pair(self, first: Condition, second: Condition) -> Floats:
         row, column = map(self.conditions.index, (first, second))
-        return np.asarray(self.parts[:, row, column] / WHOLE)
+        return np.asarray(self.parts[:, row, column] / _ALL)
 
 
 def _smaller(both: Floats) -> Floats:

@@ -12,7 +12,7 @@ from evohull.errors import EvohullError, option, suggestion
 from evohull.labelled.labels import Label
 from evohull.policies.policy import Policy
 from evohull.roc.choice import Choice, Goal
-from evohull.roc.rates import Rates
+from evohull.roc.rates import Rates, beyond
 from evohull.rules.rule import Rule
 
 if TYPE_CHECKING:
@@ -27,7 +27,8 @@ def tier_choice(action: Label, settings: Any) -> Choice:
         return settings
     if not isinstance(settings, Mapping):
         raise EvohullError(f"Give tier {action!r} its budgets, as in {{'max_alert_rate': 0.1}}.")
-    for name in settings.keys() - {*TIER_SETTINGS, "rule"}:
+    if unknown := settings.keys() - {*TIER_SETTINGS, "rule"}:
+        name = min(unknown, key=str)
         hint = suggestion(str(name), TIER_SETTINGS)
         raise EvohullError(f"Tier {action!r} cannot be chosen by {name!r}. {hint}")
     return Choice(**settings)
@@ -38,8 +39,8 @@ def policy_of(menu: "Menu", choice: Choice) -> Policy:
     shared = {name: getattr(choice, name) for name in choice.asked - {"tiers", "otherwise"}}
     if not choice.tiers:
         raise EvohullError(f"A policy needs at least one tier, from {option('tiers')}.")
-    for name in shared.keys() - {"prevalence", "confidence", "max_tests", "max_cost"}:
-        raise EvohullError(f"With tiers, {option(name)} belongs in a tier.")
+    if misplaced := shared.keys() - {"prevalence", "confidence", "max_tests", "max_cost"}:
+        raise EvohullError(f"With tiers, {option(min(misplaced))} belongs in a tier.")
     if menu.is_nested:  # every tier must be a cut-off of the one card
         menu = menu.within(max_cost=shared.pop("max_cost", None))
         if any(own.max_cost is not None for own in choice.tiers.values()):
@@ -53,13 +54,38 @@ def policy_of(menu: "Menu", choice: Choice) -> Policy:
         except EvohullError as error:
             counted = ", counting those above it" * bool(rules)
             raise EvohullError(f"In tier {action!r}{counted}: {error}") from None
-        if np.allclose(rates.shares, reach[-1].shares if reach else 0, rtol=0, atol=1e-11):
-            warnings.warn(f"Tier {action!r} gets no rows. Loosen its budget.", stacklevel=4)
+        _warn_if_idle(action, beyond(rates, reach[-1]) if reach else rates)
         rules.append(rule)
         reach.append(rates)
-    otherwise = "pass" if choice.otherwise is None else choice.otherwise
-    tiers = tuple(zip(choice.tiers, rules, strict=True))
-    return Policy(tiers, otherwise, tuple(reach), _held_out(menu, rules), menu.origin)
+    budgets = tuple(own.goal.budgets if own.has_budget else {} for own in choice.tiers.values())
+    notes = []
+    if choice.prevalence is not None:
+        reach = list(map(Goal(cost_fn=1, prevalence=choice.prevalence).in_use, reach))
+        notes.append(f"Shares and precision are for a prevalence of {100 * choice.prevalence:g}%.")
+    if len(rules) > 2 and not menu.is_nested:
+        notes.append(
+            "From the third tier on, these are cautious bounds. To measure them, evaluate."
+        )
+    # The first tier takes all that the kept rules flag, so the others need not repeat them.
+    written = [rules[0], *(rule.added for rule in rules[1:])]
+    return Policy(
+        zip(choice.tiers, written, strict=True),
+        "pass" if choice.otherwise is None else choice.otherwise,
+        tuple(reach),
+        _held_out(menu, rules),
+        menu.origin,
+        budgets,
+        " ".join(notes),
+    )
+
+
+def _warn_if_idle(action: Label, own: Rates) -> None:
+    by_case = own.by_case or own
+    if own.shares.max() < 1e-11:
+        warnings.warn(f"Tier {action!r} gets no rows. Loosen its budget.", stacklevel=5)
+    elif by_case.tpr < by_case.fpr:
+        message = f"The cases of tier {action!r} are less often positive than cases in general."
+        warnings.warn(message, stacklevel=5)
 
 
 def _next_tier(
@@ -90,6 +116,8 @@ def _joined(
     menu: "Menu", rule: Rule, above: Sequence[Rule], reach: Rates, limits_alerts: bool
 ) -> Rates:
     """Overlaps of pairs settle the rates of two tiers. Of more, they give the safer bound."""
+    if menu.is_nested:
+        return rule.rates.at(*np.maximum(rule.rates.shares, reach.shares).tolist())
     own, others = rule.rates.shares, np.array([other.rates.shares for other in above])
     common: Floats = np.minimum(own, others) * [menu.overlap(rule, other) for other in above]
     outside = others - common
@@ -97,8 +125,6 @@ def _joined(
     least = np.maximum(own + outside.max(axis=0), reach.shares + own - common.sum(axis=0))
     is_recall = np.arange(len(own)) % 2 == 1
     shares = np.where(is_recall & (not limits_alerts), least, most)
-    if menu.is_nested:
-        shares = own
     return rule.rates.at(*np.maximum(shares, reach.shares).round(12).tolist())
 
 

@@ -37,6 +37,7 @@ def origin_record(origin: Origin) -> OriginRecord:
         weight=column_record(origin.weight) if origin.weight else None,
         count=column_record(origin.count) if origin.count else None,
         group=origin.group,
+        left_out=origin.left_out,
         layout=origin.layout,
     )
 
@@ -48,5 +49,6 @@ def origin_of(record: OriginRecord) -> Origin:
         weight=field_of(record.weight) if record.weight else None,
         count=field_of(record.count) if record.count else None,
         group=record.group,
+        left_out=record.left_out,
         layout=record.layout,
     )

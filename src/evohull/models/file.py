@@ -16,7 +16,7 @@ from evohull.models.column_record import column_record, field_of, origin_of, ori
 from evohull.models.fixed import FixedModel, read_written
 from evohull.models.format_1 import ModelFile1, migrated
 from evohull.models.menu_record import menu_of
-from evohull.models.policy_record import policy_of, policy_record
+from evohull.models.policy_record import policy_record, stored_policy
 from evohull.models.protocol import Model
 from evohull.models.records import (
     VERSION,
@@ -124,7 +124,7 @@ def _model_of(record: ModelFile) -> Model:
     if (record.estimator == "Policy") != isinstance(record.model, PolicyRecord):
         raise EvohullError(f"A {record.estimator} cannot hold this kind of model.")
     if isinstance(record.model, PolicyRecord):
-        return FixedModel(policy_of(record.model, classes, schema, origin))
+        return FixedModel(stored_policy(record.model, classes, schema, origin))
     if not schema:
         raise EvohullError("It has no columns.")
     if isinstance(record.model, RulesRecord):

@@ -1,6 +1,7 @@
 """A policy, to and from its place in the model file."""
 
 from dataclasses import replace
+from typing import Any
 
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
@@ -19,10 +20,12 @@ def policy_record(policy: Policy) -> PolicyRecord:
         checksum=_checksum(str(policy), policy),
         rates=list(map(rates_record, policy.rates)),
         held_out=list(map(rates_record, policy.held_out)),
+        budgets=list(map(dict, policy.budgets)),  # type: ignore[arg-type]
+        note=policy.note,
     )
 
 
-def policy_of(
+def stored_policy(
     record: PolicyRecord, classes: list[Label], schema: Schema, origin: Origin | None
 ) -> Policy:
     """A policy that was never fitted has no columns in the file, and its text says all."""
@@ -34,7 +37,10 @@ def policy_of(
         for action, rule in written.tiers
     ]
     rates, held_out = (tuple(map(rates_of, each)) for each in (record.rates, record.held_out))
-    policy = Policy(tiers, written.otherwise, rates, held_out, origin)
+    budgets: Any = tuple(record.budgets)
+    policy = Policy(tiers, written.otherwise, rates, held_out, origin, budgets, record.note)
+    if len(budgets) not in (0, len(tiers)):
+        raise EvohullError("Its budgets are not those of its tiers.")
     for view in filter(None, (rates, held_out)):
         if len(view) != len(tiers) or len({tuple(each.labelled) for each in view}) > 1:
             raise EvohullError("Every tier must have rates from the same rows.")

@@ -22,6 +22,7 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[float, Meta(gt=0, le=1e18)]
 LogOdds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Cost = Annotated[float, Meta(ge=0, le=1e300)]
+Budget = Literal["max_fpr", "min_recall", "min_precision", "max_alert_rate"]
 Place = Annotated[int, Meta(ge=0, le=2**31)]
 
 
@@ -52,7 +53,7 @@ class ProfileRecord(Record):
     n_cases: Count
     missing: Share
     passing: dict[str, Share] = {}
-    common: tuple[str | float, ...] | None = None
+    common: tuple[Place, ...] | None = None
     uncommon: Share = 0
 
 
@@ -72,6 +73,7 @@ class OriginRecord(Record):
     weight: ColumnRecord | None = None
     count: ColumnRecord | None = None
     group: str | None = None
+    left_out: tuple[str, ...] = ()
     layout: FileLayout = field(default_factory=FileLayout)
 
 
@@ -144,6 +146,8 @@ class PolicyRecord(Record, tag="policy", tag_field="kind"):
     checksum: str  # of the text that the rates were measured for
     rates: list[RatesRecord] = []
     held_out: list[RatesRecord] = []
+    budgets: list[dict[Budget, Share]] = []
+    note: str = ""
 
 
 class NeighboursRecord(Record, tag="knn", tag_field="kind"):

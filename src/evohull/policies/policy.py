@@ -12,7 +12,7 @@ import numpy as np
 from evohull.arrays import AnyArray, Ints, TableLike
 from evohull.errors import EvohullError
 from evohull.frames import frame_of
-from evohull.labelled.labels import Label
+from evohull.labelled.labels import Label, plain
 from evohull.labelled.origin import Origin
 from evohull.labelled.rows import LabelledRows
 from evohull.limits import MAX_TIERS
@@ -50,6 +50,10 @@ class Policy:
         The same, on held-out rows.
     origin : Origin or None, default=None
         The columns that held the fit's labels and weights.
+    budgets : tuple of dict, default=()
+        For each tier, those that it was chosen by, such as `{"max_fpr": 0.01}`.
+    note : str, default=""
+        What must be known to read `rates`.
 
     Examples
     --------
@@ -65,6 +69,8 @@ class Policy:
     rates: tuple[Rates, ...]
     held_out: tuple[Rates, ...]
     origin: Origin | None
+    budgets: tuple[Mapping[str, float], ...]
+    note: str
 
     def __init__(
         self,
@@ -73,12 +79,13 @@ class Policy:
         rates: tuple[Rates, ...] = (),
         held_out: tuple[Rates, ...] = (),
         origin: Origin | None = None,
+        budgets: tuple[Mapping[str, float], ...] = (),
+        note: str = "",
     ) -> None:
         pairs: Any = tiers.items() if isinstance(tiers, Mapping) else tiers
-        given = tuple((a, Rule.parse(r) if isinstance(r, str) else r) for a, r in pairs)
-        vars(self).update(
-            tiers=given, otherwise=otherwise, rates=rates, held_out=held_out, origin=origin
-        )
+        given = tuple((plain(a), Rule.parse(r) if isinstance(r, str) else r) for a, r in pairs)
+        vars(self).update(tiers=given, otherwise=plain(otherwise), rates=rates, held_out=held_out)
+        vars(self).update(origin=origin, budgets=budgets, note=note)
         if not 1 <= len(given) <= MAX_TIERS:
             raise EvohullError(f"A policy has from 1 to {MAX_TIERS} tiers, not {len(given)}.")
         kinds = set(map(type, self.actions))
@@ -258,7 +265,10 @@ class Policy:
         [0.5, 1.0]
         """
         first = self.tiers[0][1]
-        outcomes = outcomes_of(rows, first.negative, first.positive, Source.HELD_OUT)
+        classes = first.classes
+        if not first.has_labels and len(rows.labels.classes) == 2:
+            classes = list(rows.labels.two_classes(rows.positive, rows.present_counts))
+        outcomes = outcomes_of(rows, classes[0], classes[1], Source.HELD_OUT)
         measured = measure(self.reaches, self.inputs.read(rows.table), outcomes)
         return replace(self, held_out=tuple(measured))
 
@@ -299,7 +309,7 @@ class Policy:
         Returns
         -------
         dict
-            What `--json` prints: the `policy`, and the rows of `to_frame` as `tiers`.
+            What `--json` prints: the `policy`, its `note`, and the rows of `to_frame` as `tiers`.
 
         Examples
         --------
@@ -310,6 +320,7 @@ class Policy:
         views = self._views[:: -1 if held_out_first else 1]
         return {
             "policy": str(self),
+            "note": self.note,
             "tiers": [r for v in views for r in tier_rows(self.actions, v)],
         }
 
@@ -333,7 +344,8 @@ class Policy:
         IF x >= 9 THEN 'block'
         ELSE 'pass'
         """
-        return "\n\n".join([str(self), *text.tables(self.summary()["tiers"], in_full)])
+        tables = text.tables(self.summary()["tiers"], in_full)
+        return "\n\n".join(filter(None, [str(self), *tables, self.note]))
 
     @property
     def actions(self) -> list[Label]:

@@ -7,8 +7,9 @@ from evohull.arrays import TableLike
 from evohull.ensemble.voting import SAME_ACCURACY, heading_of, suggested_size
 from evohull.evaluation.evaluate import evaluate
 from evohull.evaluation.result import Evaluation
-from evohull.evaluation.sections import Section, Sections
 from evohull.evaluation.tables import WHOLE
+from evohull.evaluation.text.cells import Section, share
+from evohull.evaluation.text.sections import Sections
 from evohull.labelled.rows import LabelledRows
 from evohull.report.ensemble_displays import EnsembleHistoryDisplay, FrontDisplay
 from evohull.report.provenance import Provenance
@@ -35,7 +36,7 @@ def ensemble_report(
     model : estimator
         A fitted `MOGAECClassifier` or `EnsembleSelector`.
     X : table, LabelledRows, path or None, default=None
-        Held-out rows, to show how it does on them.
+        Rows to show its results on. They are called held-out if `training` is given.
     y : array-like, str or None, default=None
         Their labels, as for `evaluate`.
     training : LabelledRows or None, default=None
@@ -59,12 +60,14 @@ def ensemble_report(
     >>> from evohull.report import ensemble_report
     >>> X, y = load_iris(return_X_y=True)
     >>> model = MOGAECClassifier(n_generations=2).fit(X[::2], y[::2])
-    >>> "Held-out rows: 75 cases" in ensemble_report(model, X[1::2], y[1::2])
+    >>> "Rows given: 75 cases" in ensemble_report(model, X[1::2], y[1::2])
     True
     """
     result = None if X is None else evaluate(model, X, y, **options)
     provenance = Provenance.of(model, training, command)
-    return ensemble_page(model, result, Source.HELD_OUT, provenance, title)
+    return ensemble_page(
+        model, result, Source.HELD_OUT if training else Source.GIVEN, provenance, title
+    )
 
 
 def ensemble_page(
@@ -75,8 +78,9 @@ def ensemble_page(
     seen = [row for row in rows if row["basis"] == rows[-1]["basis"]]
     cells = [["members", "accuracy, rows that selected it"]]
     cells += [[str(point.size), f"{point.accuracy:.1%}"] for point in front]
-    form = "{accuracy:.1%} ({accuracy_low:.1%} to {accuracy_high:.1%})"
-    for row, cell in zip(cells, [f"accuracy, {source}", *map(form.format_map, seen)], strict=False):
+    for row, cell in zip(
+        cells, [f"accuracy, {source}", *(share(row, "accuracy") for row in seen)], strict=False
+    ):
         row += [cell] * bool(seen)
     suggested = suggested_size(front)
     lead = [heading_of(sizes[-1], len(model.classes_))]

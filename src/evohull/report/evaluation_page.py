@@ -1,7 +1,7 @@
 """The page for a decision that is chosen already: written rules, a policy or a card."""
 
 from evohull.evaluation.result import Evaluation
-from evohull.evaluation.sections import Sections
+from evohull.evaluation.text.sections import Sections
 from evohull.report.calibration_display import CalibrationDisplay
 from evohull.report.provenance import Provenance
 from evohull.report.rendering import chart, render

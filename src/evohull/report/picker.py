@@ -56,6 +56,7 @@ class Picker(NamedTuple):
 
     @classmethod
     def of(cls, menu: Menu, asked: Choice) -> "Picker":
+        asked.refuse({"tiers"}, "this page. Give a policy's evaluation to evaluation_report")
         menu = menu.within(max_cost=asked.max_cost)
         largest = 0 if menu.is_nested else max(rule.added.n_tests for rule in menu.rules)
         limits = {*_SIZE_LIMITS, asked.max_tests or largest}
@@ -93,7 +94,7 @@ class Picker(NamedTuple):
         """Of the opening choice, for the command line."""
         return options_of(self.choice, self.choice.asked)
 
-    def data(self, command: str) -> dict[str, Any]:
+    def data(self, command: str, weight: str) -> dict[str, Any]:
         """For the script. `command` is what comes before the choosing options."""
         choice, rates = self.choice, self.menu.flag_all.rates
         names = [name for name in self.rules if name != "rule-mix"]
@@ -127,6 +128,7 @@ class Picker(NamedTuple):
             },
             "given": {"rule": self.opening, "options": self.options},
             "command": command,
+            "byWeight": f" by {weight}" if rates.weighted else "",
             "always": options_of(choice, choice.asked & {"max_cost"}),
             "byNumber": self.is_thinned,
         }

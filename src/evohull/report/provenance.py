@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from evohull.evaluation.result import Evaluation
+from evohull.labelled.origin import Origin
 from evohull.labelled.rows import LabelledRows
 from evohull.table.identifiers import identifiers
 
@@ -17,10 +18,12 @@ class Provenance(NamedTuple):
     training: LabelledRows | None = None
     model_file: Path | None = None
     command: str | None = None
+    origin: Origin | None = None
 
     @classmethod
     def of(cls, model: Any, training: LabelledRows | None, command: str | None) -> "Provenance":
-        return cls(type(model).__name__, model.get_params(deep=False), training, None, command)
+        origin = getattr(getattr(model, "model_", None), "origin", None)
+        return cls(type(model).__name__, model.get_params(False), training, None, command, origin)
 
     def entries(self, result: Evaluation | None, source: str) -> Iterator[tuple[str, str]]:
         """`source` names the rows of the `result`."""
@@ -28,6 +31,9 @@ class Provenance(NamedTuple):
             yield from _file("Model", self.model_file)
         if self.training:
             yield from _training(self.training)
+        if self.origin or self.training:
+            left_out = self.origin.left_out if self.origin else identifiers(self.training.table)  # type: ignore[union-attr]
+            yield "Columns left out of the fit", ", ".join(left_out) or "none"
         if result:
             measured = result.tables.measured
             yield from _file("Data", result.file) if result.file else ()
@@ -58,9 +64,6 @@ def _training(rows: LabelledRows) -> Iterator[tuple[str, str]]:
     if rows.whole:
         yield "Rows read", f"{rows.whole.table.n_rows:,}"
     yield "Training rows", f"{rows.n_observations:,}"
-    left_out = identifiers(rows.table) if rows.left_out is None else rows.left_out
-    reasons = [*(f"{name} (an identifier)" for name in left_out), *rows.unused]
-    yield "Columns left out", ", ".join(reasons) or "none"
 
 
 def _file(noun: str, path: Path) -> Iterator[tuple[str, str]]:

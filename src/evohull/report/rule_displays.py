@@ -14,13 +14,11 @@ from matplotlib.ticker import MaxNLocator
 
 from evohull.arrays import Floats, TableLike
 from evohull.errors import EvohullError
-from evohull.evaluation.evaluate import evaluate
+from evohull.evaluation.evaluate import evaluate_rules
 from evohull.evaluation.result import Evaluation
-from evohull.evaluation.subject import subject_of
 from evohull.menus.menu import Menu
 from evohull.report.display import Display, in_percent, legend_below
 from evohull.report.rendering import FAINT, MUTED, ORANGE, TEAL
-from evohull.roc.choice import Choice
 from evohull.roc.cost import TRIVIAL, chosen_rates, costs
 from evohull.roc.hull import front
 from evohull.roc.rates import Rates, Source, points_of
@@ -77,7 +75,7 @@ class MenuDisplay(Display):
         if X is None:
             return cls(model.menu_).plot(ax)
         rules = {str(place): rule for place, rule in enumerate(model.menu_.rules)}
-        result = evaluate(replace(subject_of(model, Choice()), others=rules), X, y)
+        result = evaluate_rules(model, rules, X, y)
         return cls(with_results(model.menu_, rules, result, Source.HELD_OUT)).plot(ax)
 
     @property

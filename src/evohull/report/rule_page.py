@@ -11,8 +11,10 @@ from evohull.cards.menu import CardMenu
 from evohull.evaluation.evaluate import evaluate
 from evohull.evaluation.measurement import CURRENT
 from evohull.evaluation.result import Evaluation
-from evohull.evaluation.sections import Section, Sections
 from evohull.evaluation.subject import subject_of
+from evohull.evaluation.text.cells import Section
+from evohull.evaluation.text.drift import drift
+from evohull.evaluation.text.sections import Sections
 from evohull.labelled.rows import LabelledRows, labelled_rows
 from evohull.menus.menu import Menu
 from evohull.report.calibration_display import CalibrationDisplay
@@ -58,7 +60,7 @@ def rule_report(
     model : estimator
         A fitted `HullClassifier`, `ScorecardClassifier`, `CHMOGPClassifier` or `ScoreHull`.
     X : table, LabelledRows, path or None, default=None
-        Held-out rows, to show how each rule does on them.
+        Rows to show each rule's results on. They are called held-out if `training` is given.
     y : array-like, str or None, default=None
         Their labels, as for `evaluate`.
     sample_weight : array-like, str or None, default=None
@@ -103,7 +105,8 @@ def rule_report(
         result = evaluate(subject, X, y, sample_weight, against=current_rule or None, **options)
         if training and not (result.file or isinstance(y, str)):
             held_out = rows_of(X, y, sample_weight)
-    page = RulePage(picker, result, Source.HELD_OUT, Provenance.of(model, training, command))
+    source = Source.HELD_OUT if training else Source.GIVEN
+    page = RulePage(picker, result, source, Provenance.of(model, training, command))
     return page.render(title, dialect, held_out=held_out)
 
 
@@ -163,7 +166,7 @@ class RulePage(NamedTuple):
                 for name in picker.rules
             },
             "current_rule": current and as_written(current),
-            "drift": list(sections.drift()),
+            "drift": list(drift(tables, self.source)),
         }
 
     def _hull(self, menu: Menu, boosted: Floats | None) -> str:

@@ -31,7 +31,7 @@ class Goal:
     max_alert_rate: float | None = None
     cost_fp: float | None = None
     cost_fn: float | None = None
-    prevalence: float | None = None  # of positives in use; by default, as in the rates' own rows
+    prevalence: float | None = None  # of positive cases in use; by default, as in the rates' rows
 
     def __post_init__(self) -> None:
         for name, value in vars(self).items():
@@ -55,8 +55,14 @@ class Goal:
     def in_use(self, rates: Rates) -> Rates:
         if self.prevalence is None:
             return rates
-        by_case = rates.by_case and self.in_use(rates.by_case)
-        return replace(rates, prevalence=self.prevalence, by_case=by_case)
+        if rates.by_case is None:
+            return replace(rates, prevalence=self.prevalence)
+        # It is of cases. Each class keeps its mean weight, which gives its share of the weight.
+        weight, cases = rates.prevalence, rates.by_case.prevalence
+        positive = self.prevalence * weight / cases
+        negative = (1 - self.prevalence) * (1 - weight) / (1 - cases)
+        by_case = replace(rates.by_case, prevalence=self.prevalence)
+        return replace(rates, prevalence=positive / (positive + negative), by_case=by_case)
 
     def shortfall(self, rates: Rates) -> float:
         """By how much `rates` misses the budget that it misses most; 0 if it meets them all."""

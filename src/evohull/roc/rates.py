@@ -23,6 +23,7 @@ class Source(StrEnum):
 # An estimate also has the error of its optimism correction. In simulation, its intervals cover as
 # often as they should if it is given this share of its rows.
 _ESTIMATE_EFFICIENCY = 0.7
+_NORMAL = NormalDist()
 
 
 @dataclass(frozen=True)
@@ -226,7 +227,7 @@ def wilson_interval(rate: float, n: float, confidence: float = 0.95) -> tuple[fl
     >>> [round(end, 3) for end in wilson_interval(0.1, 100)]
     [0.055, 0.174]
     """
-    z = NormalDist().inv_cdf((1 + confidence) / 2)
+    z = _NORMAL.inv_cdf((1 + confidence) / 2)
     centre = (rate * n + z * z / 2) / (n + z * z)
     margin = z * sqrt(max(rate * (1 - rate), 0.0) * n + z * z / 4) / (n + z * z)
     return max(0.0, min(rate, centre - margin)), min(1.0, max(rate, centre + margin))

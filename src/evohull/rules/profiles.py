@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
+from zlib import crc32
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from evohull.table.kinds import FEW_VALUES, Kind
 from evohull.table.schema import Profile, Schema
 from evohull.table.table import Table
 
-_LEAST_CASES = 5  # of one among many categories, so that no person's own value is kept
+_LEAST_CASES = 5  # of one among many categories, which is otherwise too rare to expect again
 _MOST_CATEGORIES = 1000
 
 
@@ -49,7 +50,12 @@ def watched_tests(conditions: Iterable[Condition]) -> list[Test]:
     return [test for test in tests if not isinstance(test, Lottery)]
 
 
-def _categories(column: Column, cases: Ints) -> tuple[tuple[str | float, ...] | None, float]:
+def short_checksum(category: object) -> int:
+    """Enough to notice nearly any new category, and too short to give one back."""
+    return crc32(str(category).encode(errors="replace")) & 0xFFFF
+
+
+def _categories(column: Column, cases: Ints) -> tuple[tuple[int, ...] | None, float]:
     """The common values, and the share of cases that have another."""
     if column.kind not in (Kind.TEXT, Kind.CODE):
         return None, 0
@@ -59,7 +65,9 @@ def _categories(column: Column, cases: Ints) -> tuple[tuple[str | float, ...] | 
     commonest = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
     kept = np.sort(commonest[counts[commonest] >= least])
     uncommon = (counts.sum() - counts[kept].sum()) / cases.sum()
-    return tuple(values[place] for place in kept.tolist()), _rounded(uncommon)
+    return tuple(sorted({short_checksum(values[place]) for place in kept.tolist()})), _rounded(
+        uncommon
+    )
 
 
 def _rounded(share: float | Floats) -> float:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from evohull.arrays import Words
+from evohull.arrays import Ints, Words
 from evohull.runtime.compiling import inline
 
 _STEP = np.uint64(0x9E3779B97F4A7C15)
@@ -36,3 +36,12 @@ def below(state: Words, bound: int) -> int:
 @inline
 def uniform(state: Words) -> float:
     return float(np.int64(next_word(state) >> np.uint64(11))) * 2.0**-53
+
+
+@inline
+def shuffle_in(items: Ints, place: int, state: Words) -> int:
+    """Swap a random one of the items from `place` on into that place, and return it."""
+    other = place + below(state, len(items) - place)
+    items[place], items[other] = items[other], items[place]
+    item: int = items[place]
+    return item

@@ -4,7 +4,7 @@ import time
 import traceback
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache, partial
 from typing import Any, TypeAlias
 
@@ -21,9 +21,7 @@ from evohull.estimators.hull import HullClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.estimators.scorecard import ScorecardClassifier
 from evohull.estimators.search_classifier import SearchClassifier
-from evohull.evaluation.evaluate import evaluate
-from evohull.evaluation.subject import subject_of
-from evohull.roc.choice import Choice
+from evohull.evaluation.evaluate import evaluate_rules
 from evohull.roc.cost import chosen_rates, mean_cost
 from evohull.roc.hull import curve_area, hull, hull_area
 from evohull.roc.rates import points_of
@@ -138,7 +136,7 @@ def _evolved(model: CHMOGPClassifier, train: Dataset, test: Dataset) -> Results:
 def _menu(model: SearchClassifier, train: Dataset, test: Dataset) -> Measures:
     _, seconds = _timed(model.fit, train.table, train.classes)
     rules = {str(place): rule for place, rule in enumerate(model.menu_.rules)}
-    result = evaluate(replace(subject_of(model, Choice()), others=rules), test.table, test.classes)
+    result = evaluate_rules(model, rules, test.table, test.classes)
     believed = points_of(rule.rates for rule in rules.values())
     actual = points_of(filter(None, map(result.rates_of, rules)))
     size = float(np.mean([rule.n_tests for rule in model.rules_]))

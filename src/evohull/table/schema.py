@@ -16,7 +16,7 @@ class Profile:
     n_cases: float
     missing: float
     passing: Mapping[str, float]  # by the text of each of the model's tests of the column
-    common: tuple[str | float, ...] | None = None  # of a column of categories
+    common: tuple[int, ...] | None = None  # short checksums, if the column has categories
     uncommon: float = 0
 
 

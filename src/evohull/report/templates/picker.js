@@ -11,7 +11,10 @@ const shown = (value) => (isCost() ? `${tidy(value)}×` : `${tidy(100 * value)}%
 
 function figuresOf(name) {
   const [fpr, tpr, caseFpr = fpr, caseTpr = tpr] = data.rules[name].shares;
-  const [share, caseShare] = data.prevalences.map((own) => choice.prevalence ?? own);
+  const [byWeight, byCase] = data.prevalences;
+  const caseShare = choice.prevalence ?? byCase;
+  const positive = (caseShare * byWeight) / byCase;
+  const share = positive / (positive + ((1 - caseShare) * (1 - byWeight)) / (1 - byCase));
   const flagged = share * tpr + (1 - share) * fpr;
   return {
     max_fpr: fpr,
@@ -78,7 +81,7 @@ function showRule() {
   byId("remark").textContent = remark;
   byId("own-prevalence").hidden = choice.prevalence !== null;
   byId("at-prevalence").textContent = choice.prevalence
-    ? `The choice assumes a prevalence of ${tidy(100 * choice.prevalence)}%, where precision would be ` +
+    ? `The choice assumes a prevalence of ${tidy(100 * choice.prevalence)}%, where precision${data.byWeight} would be ` +
       `${percent(figures.min_precision)} and ${percent(figures.max_alert_rate)} of cases flagged. ` +
       "The tables are at their own rows' prevalence."
     : "";
@@ -121,7 +124,10 @@ function isSound({ by, value, prevalence, tests }) {
 function change(changes, control) {
   const wanted = { ...choice, ...changes };
   control?.setAttribute("aria-invalid", !isSound(wanted));
-  if (!isSound(wanted)) return;
+  if (!isSound(wanted)) {
+    byId("remark").textContent = "That value cannot be used, so this is still the last choice.";
+    return;
+  }
   choice = wanted;
   showControls(control);
   showRule();
@@ -168,7 +174,7 @@ prevalence.addEventListener("input", () =>
 );
 for (const control of [typed, prevalence]) {
   // What was left half typed gives way to the choice in force.
-  control.addEventListener("blur", () => (control.removeAttribute("aria-invalid"), showControls()));
+  control.addEventListener("blur", () => (control.removeAttribute("aria-invalid"), showControls(), showRule()));
 }
 for (const button of document.querySelectorAll("article button")) {
   button.addEventListener("click", () => copySql(button));

@@ -78,7 +78,7 @@ class SqlExport:
         for step, added in {"cleaned": self._cleaned, **steps}.items():
             if added:
                 name = step if step != self.table.lower() else f"{step}_rows"
-                parts.append(f"{name} AS (\n{STEP}{self._select(['*'], added, source, STEP)}\n)")
+                parts.append(f"{name} AS (\n{STEP}{self._step(added, source)}\n)")
                 source = name
         carried = list(map(self.dialect.identifier, self._ids)) or ([] if needs_ids else ["*"])
         query = f"WITH {', '.join(parts)}\n" * bool(parts) + self._select(
@@ -97,12 +97,18 @@ class SqlExport:
         self._cleaned[alias] = value
         return alias
 
+    def _step(self, added: Mapping[str, str], source: str) -> str:
+        """Ours come first. Of two columns with one name, a database takes that one, or fails."""
+        return self._select([], added, f"{source} AS source", STEP, "source.*")
+
     def _select(
-        self, carried: list[str], added: Mapping[str, str], source: str, indent: str
+        self, carried: list[str], added: Mapping[str, str], source: str, indent: str, *rest: str
     ) -> str:
         inner = indent + STEP
         columns = [*carried, *(f"{self._indented(sql, inner)} AS {n}" for n, sql in added.items())]
-        return f"SELECT\n{inner}" + f",\n{inner}".join(columns) + f"\n{indent}FROM {source}"
+        return (
+            f"SELECT\n{inner}" + f",\n{inner}".join([*columns, *rest]) + f"\n{indent}FROM {source}"
+        )
 
     def _indented(self, sql: str, indent: str) -> str:
         escapes = (r"\\", r"\\.") if self.dialect.escapes_backslashes else ("", "(?!)")

@@ -19,7 +19,7 @@ def proposals(
     """`terms` are those of `fit`, without the intercept, and with the newest last."""
     singles = _best_splits((), space.catalogue.tests.columns, tuning.SINGLES, fit, space)
     found = [term_of(test) for test in singles]
-    for parent in _parents(terms, singles, random):
+    for parent in _parents(terms, singles, random) if space.has_pairs else ():
         columns = _columns_for(parent, fit, space, random)
         for test in _best_splits(parent, columns, tuning.CHILDREN, fit, space):
             found += term_of(*parent, test), term_of(*parent, test ^ 1)

@@ -36,6 +36,7 @@ class CardSpace:
     budget: ColumnBudget
     counted: PackedRows
     least_share: float
+    has_pairs: bool = True
 
     @property
     def columns(self) -> Ints:

@@ -58,7 +58,7 @@ def bin_sample(
         values, inverse = np.unique(column.cells, return_inverse=True)
         negatives, positives = (totals(inverse, share) for share in by_class)
         if column.kind.is_ordered:
-            made, value_codes = _bin_ordered(column, values, negatives, positives, n_bins)
+            made, value_codes = bin_ordered(column, values, negatives, positives, n_bins)
             if orders and column.name in orders:  # only a threshold keeps new values in order
                 made = replace(made, values=made.values[:0])
         elif orders and column.name in orders:
@@ -72,7 +72,7 @@ def bin_sample(
     return bins, codes
 
 
-def _bin_ordered(
+def bin_ordered(
     column: Column, values: Floats, negatives: Floats, positives: Floats, n_bins: int
 ) -> tuple[Bins, Codes]:
     has_missing = bool(np.isnan(values[-1]))
