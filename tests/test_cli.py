@@ -189,7 +189,7 @@ def test_three_classes_give_an_ensemble_or_one_against_the_rest(cli):
         json.loads(cli("evaluate", "e.json", "a.csv", "--json").out)["accuracy"][-1]["accuracy"]
         > 0.8
     )
-    assert "has no rule" in cli("export", "e.json", status=1).err
+    assert "has no rule" in cli("predict", "e.json", "a.csv", "--explain", status=1).err
     cli(
         "fit",
         "a.csv",

@@ -41,16 +41,16 @@ class SelectorOfFreshTrees(EnsembleSelector):
     def _candidates(self, labels):
         return self.trees_
 
-    def _unweighted(self, X, y):
-        rows = super()._unweighted(X, y)
+    def _labelled(self, X, y, **columns):
+        rows = super()._labelled(X, y, **columns)
         features = rows.table.to_frame().to_numpy(float)
-        self.trees_ = [Memorised(features, rows.y, depth) for depth in (1, 3, None)]
+        self.trees_ = [Memorised(features, rows.y, rows.masses, depth) for depth in (1, 3, None)]
         return rows
 
 
 class Memorised:
-    def __init__(self, X, y, depth):
-        self.tree = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y)
+    def __init__(self, X, y, weights, depth):
+        self.tree = DecisionTreeClassifier(max_depth=depth, random_state=0).fit(X, y, weights)
 
     def predict(self, X):
         return self.tree.predict(np.asarray(X, float))
@@ -61,7 +61,7 @@ class Memorised:
         CHMOGPClassifier(max_evaluations=1000),
         HullClassifier(max_evaluations=600, teacher=None),
         HullClassifier(max_evaluations=600),
-        MOGAECClassifier(population_size=12, n_generations=3, weigh_columns=False),
+        MOGAECClassifier(population_size=12, n_generations=2),
         ScoreHull(),
         ScorecardClassifier(max_tests=6, teacher=None),
         SelectorOfFreshTrees([], population_size=4, n_generations=2),

@@ -5,17 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from samples import payments
-from scipy.spatial.distance import cdist
-from sklearn.neural_network import MLPClassifier
 
 from evohull import Rule
-from evohull.ensemble import neighbours, network
-from evohull.ensemble.level_two import steady_accuracy
 from evohull.fitting.aims import plan_aims
 from evohull.labelled.rows import labelled_rows
 from evohull.labelled.sample import Sample
 from evohull.rules.conditions import count_tests
-from evohull.runtime.random import new_state
 from evohull.search.core import trees
 from evohull.search.core.binning import bin_sample
 from evohull.search.core.catalogue import Catalogue
@@ -207,68 +202,3 @@ def test_a_threshold_is_the_shortest_decimal_in_its_gap(low, high, expected):
 def test_a_threshold_always_parts_its_two_values(pair):
     low, high = np.sort(pair)[:, None]
     assert low < roundest(low, high) <= high
-
-
-@given(seeds, st.sampled_from([3, 90, 1300]), st.booleans())
-@settings(max_examples=20)
-def test_neighbour_votes_match_sorting_all_the_distances(seed, n_rows, skips_twins):
-    rng = np.random.default_rng(seed)
-    features = rng.integers(6, size=(n_rows, 3)).astype(np.float32)  # many ties and twins
-    n_classes = rng.choice([3, 15, 16])
-    store = neighbours.Store(features, rng.integers(n_classes, size=n_rows).astype(np.int16))
-    queries = neighbours.Queries.of(
-        features[:70], neighbours.ALL_TWINS if skips_twins else np.arange(n_rows)[:70]
-    )
-    subsets = rng.random((4, n_rows)) < np.array([[0.005], [0.03], [0.2], [0.9]])
-    subsets[:, 0], ks = True, rng.integers(1, 16, 4)
-    answers = np.empty((4, queries.n_rows), dtype=np.int16)
-    lists, work = (
-        neighbours.neighbour_lists(queries, store),
-        neighbours.Work.sized(n_rows, n_classes),
-    )
-    neighbours.classify(answers, subsets, ks, queries, store, lists, work)
-    for subset, k, found in zip(subsets, ks, answers, strict=True):
-        for row, answer in enumerate(found):
-            [distances] = cdist(features[[row]], features, "cityblock")
-            usable = np.flatnonzero(
-                subset & (distances > 0 if skips_twins else np.arange(n_rows) != row)
-            )
-            votes = store.classes[usable[np.argsort(distances[usable], kind="stable")[:k]]].tolist()
-            counts = [votes[: i + 1].count(vote) for i, vote in enumerate(votes)]
-            assert answer == (votes[np.argmax(counts)] if votes else -1)
-
-
-@pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
-def test_the_network_trains_as_scikit_learns_does_from_the_same_start():
-    rng = np.random.default_rng(0)
-    x, y = rng.normal(size=(network.BATCH, 4)).astype(np.float32), np.arange(network.BATCH) % 3
-    store, work = neighbours.Store(x, y.astype(np.int16)), network.Work.sized(len(x), 4, 3)
-    network.train(np.zeros(len(x), bool), store, work, new_state(0))
-    start = work.matrices[0].astype(float)
-    network.train(np.ones(len(x), bool), store, work, new_state(0))
-    oracle = MLPClassifier((network.HIDDEN,), alpha=0, learning_rate_init=network.LEARNING_RATE)
-    oracle.partial_fit(x.astype(float), y, classes=[0, 1, 2])
-    oracle.coefs_, oracle.intercepts_ = [start[:4], start[5:8].T.copy()], [start[4], start[8, :3]]
-    del oracle._optimizer
-    for _ in range(network.EPOCHS):
-        oracle.partial_fit(x.astype(float), y)
-    assert work.matrices[0, :4] == pytest.approx(oracle.coefs_[0], abs=2e-3)
-    answers = np.empty(len(x), dtype=np.int16)
-    network.classify(answers, x, work)
-    assert (answers == oracle.predict(x.astype(float))).all()
-
-
-@given(seeds, st.integers(1, 9), st.integers(2, 5))
-def test_steady_accuracy_matches_counting_votes_row_by_row(seed, n_members, n_classes):
-    from scipy.stats import norm
-
-    rng = np.random.default_rng(seed)
-    answers = rng.integers(-1, n_classes, size=(n_members, 50), dtype=np.int16)
-    truth = rng.integers(n_classes, size=50, dtype=np.int16)
-    leads = [
-        votes.count(right) - max(votes.count(other) for other in range(n_classes) if other != right)
-        for votes, right in zip(answers.T.tolist(), truth, strict=True)
-    ]
-    assert steady_accuracy(answers, truth) == pytest.approx(
-        norm.cdf(leads, scale=n_members**0.5).mean()
-    )

@@ -20,6 +20,8 @@ ROWS = {
     "hull-2": payments(50, seed=7)[0],
     "card-2": payments(50, seed=7)[0],
     "ensemble-2": blobs(50, seed=7)[0],
+    "ensemble-trees-2": blobs(50, seed=7)[0],
+    "kept-2": payments(50, seed=7)[0],
 }
 
 
@@ -45,9 +47,11 @@ def test_a_model_of_unnamed_columns_and_boolean_labels(tmp_path):
     assert loaded.predict(X).tolist() == model.predict(X).tolist()
 
 
-def test_an_ensemble_comes_back_whole(tmp_path):
+@pytest.mark.filterwarnings("ignore:The file holds")
+@pytest.mark.parametrize("member", ["auto", "mixed"])
+def test_an_ensemble_comes_back_whole(member, tmp_path):
     X, y = blobs(120)
-    model = MOGAECClassifier("mixed", population_size=20, n_generations=2).fit(X, y)
+    model = MOGAECClassifier(member, population_size=20, n_generations=2).fit(X, y)
     model.save(tmp_path / "m.json")
     assert load(tmp_path / "m.json").front_ == model.front_
     assert (load(tmp_path / "m.json").predict_proba(X) == model.predict_proba(X)).all()
@@ -68,6 +72,7 @@ def test_files_of_every_released_format_still_open(name):
     )
 
 
+@pytest.mark.filterwarnings("ignore:The file holds")
 @pytest.mark.parametrize("name", ["hull-1", "chmogp-1", "ensemble-1"])
 def test_format_1_is_migrated_whole(name, tmp_path):
     old = json.loads((STORED / f"{name}.json").read_text())

@@ -17,7 +17,9 @@ FITS = """
 from evohull import *; from samples import *
 print(texts(CHMOGPClassifier(max_evaluations=9000).fit(*payments(20_000))))
 print(texts(HullClassifier(max_evaluations=4000).fit(*payments(500))))
-print(MOGAECClassifier("mixed", population_size=20, n_generations=4).fit(*blobs(200)).front_)
+for member in ("knn", "tree"):
+    print(MOGAECClassifier(member, population_size=20).fit(*blobs(200)).members_)
+assert MOGAECClassifier().fit(*blobs(200)).score(*blobs(200, 1)) > 0.8
 """
 posix_only = pytest.mark.skipif(os.name != "posix", reason="uses POSIX limits and signals")
 
@@ -80,7 +82,10 @@ def test_it_runs_where_no_cache_can_be_written(copied):
 def test_kernels_stay_in_bounds_and_a_generic_processor_gives_the_same_results():
     careful = {**os.environ, "NUMBA_BOUNDSCHECK": "1", "NUMBA_CPU_NAME": "generic"}
     tests = Path(__file__).parent
-    files = [tests / f"test_{name}.py" for name in ("kernels", "card_kernels", "selection")]
+    files = [
+        tests / f"test_{name}.py"
+        for name in ("kernels", "card_kernels", "ensemble_kernels", "selection")
+    ]
     kernels = python("-m", "pytest", "-q", *files, env=careful)
     assert kernels.returncode == 0, kernels.stdout
     generic, native = (python("-c", FITS, cwd=tests, env=env) for env in (careful, os.environ))

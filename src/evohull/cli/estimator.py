@@ -18,7 +18,7 @@ from evohull.table.spelling import match_name
 OwnRules = dict[str, list[Rule]]  # by the estimator's parameter
 _SAME_NAME = (
     "max_tests focus_max_fpr focus_min_recall min_support member max_members population_size "
-    "max_columns max_points pairs max_evaluations max_time"
+    "as_published max_columns max_points pairs max_evaluations max_time"
 )
 
 

@@ -12,6 +12,7 @@ from evohull.cli.chosen import open_chosen
 from evohull.cli.options import Choosing, Reading, Sql
 from evohull.cli.output import note
 from evohull.errors import EvohullError
+from evohull.models.protocol import Exportable
 from evohull.policies.policy import Policy
 from evohull.rules.rule import Rule
 from evohull.saving import check_outputs, write_text
@@ -66,14 +67,16 @@ def run(
         write_text(output, text + "\n")
 
 
-def _about(decision: Rule | Policy) -> str:
+def _about(decision: Exportable) -> str:
     if isinstance(decision, Policy):
         return decision.describe().removeprefix(str(decision)).strip()
+    if not isinstance(decision, Rule):
+        return "An ensemble of trees. Its SQL is a whole query, from --table or else from data."
     rates = f": {decision.rates}" if decision.evidence else ""
     return f"A rule of {decision.n_tests} tests that flags {decision.positive!r}{rates}."
 
 
-def _decision_code(decision: Rule | Policy, request: Request) -> str:
+def _decision_code(decision: Exportable, request: Request) -> str:
     if request.form == "sql":
         return decision.to_sql(**_sql_options(request))
     return decision.to_python() if request.form == "python" else _text(decision, request)

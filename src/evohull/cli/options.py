@@ -303,7 +303,13 @@ class Steering:
         list[str] | None,
         _steering(help="Your current rule, or @FILE with a rule on each line. Repeatable."),
     ] = None
-    member: Annotated[str | None, _steering(help="Of an ensemble: knn, mlp or mixed.")] = None
+    member: Annotated[
+        str | None, _steering(help="Of an ensemble: auto, tree (which exports), mlp, knn or mixed.")
+    ] = None
+    as_published: Annotated[
+        bool | None,
+        _steering("--as-published", help="Run MOGAEC with none of our additions."),
+    ] = None
     max_members: Annotated[int | None, _steering(help="The largest ensemble; 19 by default.")] = (
         None
     )

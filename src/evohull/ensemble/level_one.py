@@ -7,14 +7,12 @@ import numpy as np
 from evohull.arrays import Floats, Ints
 from evohull.ensemble import nsga
 from evohull.ensemble.genomes import Genomes
-from evohull.ensemble.level_two import steady_accuracy
 from evohull.ensemble.member_scorer import MemberScorer
 from evohull.ensemble.neighbours import Classes
 from evohull.runtime.compiling import kernel
 
 # Error on one class alone is zero for a member that stores one row of it, so the total counts too.
 _TOTAL_ERROR_WEIGHT = 2
-_VALIDATED_VOTERS = 25
 
 
 class Members(NamedTuple):
@@ -22,26 +20,20 @@ class Members(NamedTuple):
     answers: Classes
     class_errors: Floats
     errors: Floats
-    sizes: Floats
+    births: Ints  # the generation of each
 
     def take(self, places: Ints) -> "Members":
         return Members._make([self.genomes.take(places), *(part[places] for part in self[1:])])
 
     def followed_by(self, others: "Members") -> "Members":
-        return Members(
-            self.genomes.followed_by(others.genomes),
-            np.concatenate([self.answers, others.answers]),
-            np.concatenate([self.class_errors, others.class_errors]),
-            np.concatenate([self.errors, others.errors]),
-            np.concatenate([self.sizes, others.sizes]),
-        )
+        rest = (np.r_[pair] for pair in zip(self[1:], others[1:], strict=True))
+        return Members._make([self.genomes.followed_by(others.genomes), *rest])
 
-    def objectives(self, favoured: int | None) -> Floats:
+    def errors_for(self, favoured: int | None) -> Floats:
         """For the copy that favours a class, or for POPE-GP's single population."""
         if favoured is None:
-            return np.stack([self.errors, self.sizes], axis=1)
-        error = self.class_errors[:, favoured] + _TOTAL_ERROR_WEIGHT * self.errors
-        return np.stack([error, self.sizes], axis=1)
+            return self.errors
+        return self.class_errors[:, favoured] + _TOTAL_ERROR_WEIGHT * self.errors
 
     def tie_breaks(self) -> list[Floats]:
         """Total error, then how unevenly it falls on the classes (Eq. 5)."""
@@ -50,6 +42,8 @@ class Members(NamedTuple):
 
 
 class LevelOne:
+    """As the paper has it."""
+
     def __init__(
         self,
         scorer: MemberScorer,
@@ -59,50 +53,59 @@ class LevelOne:
         rng: np.random.Generator,
     ) -> None:
         self._scorer, self._rates, self._rng = scorer, rates, rng
-        self._copies = list(range(scorer.n_classes)) if by_class else [None]
-        self._class_sizes = np.bincount(scorer.fitness_truth, minlength=scorer.n_classes)
+        self._truth = truth = scorer.truth.take(slice(scorer.n_fitness_rows))
+        self._copies = list(range(truth.n_classes)) if by_class else [None]
+        self._class_weights = np.bincount(truth.classes, truth.weights, truth.n_classes)
         self.n_evaluations, self.n_recalled = len(founders.ks), 0
-        self.members = self._score(founders)
         self.history: list[dict[str, Floats | float]] = []
-        self._record()
-        self.best, self.best_generation, self._best_accuracy = self.members, 0, -np.inf
-        self.validate()
+        self.members = self._score(founders)
+        self._end_generation()
 
-    def validate(self) -> None:
-        """Keep this generation if its fittest members vote best so far on the validation rows.
+    @property
+    def candidates(self) -> Members:
+        """For level two."""
+        return self.members
 
-        A long search fits the fitness rows ever more closely, and often does worse on others.
-        """
-        start = len(self._scorer.fitness_truth)
-        voters = np.argsort(self.members.errors, kind="stable")[:_VALIDATED_VOTERS]
-        answers, truth = self.members.answers[voters, start:], self._scorer.truth[start:]
-        accuracy = steady_accuracy(answers, truth) if len(truth) else len(self.history)
-        if accuracy > self._best_accuracy:
-            self.best, self._best_accuracy = self.members, accuracy
-            self.best_generation = len(self.history) - 1
+    @property
+    def is_done(self) -> bool:
+        return False
 
     def advance(self, generation: int) -> int:
-        while len(self.history) <= generation:
+        while len(self.history) <= generation and not self.is_done:
             self.members = self._next_generation()
-            self._record()
-            if (len(self.history) - 1).bit_count() == 1:  # seldom, as each look is a chance of luck
-                self.validate()
+            self._end_generation()
         return generation
+
+    def _second_objective(self, members: Members) -> Floats:
+        """The size of each one's subset."""
+        bits = np.bitwise_count(np.packbits(members.genomes.subsets, axis=1))
+        sizes: Floats = bits.sum(axis=1, dtype=float)
+        return sizes
+
+    def _broods(self, quotas: list[int]) -> tuple[list[int], list[Ints]]:
+        """For each copy, the number of its children, and all those that compete for its places."""
+        size = sum(quotas)
+        own = (np.r_[:size, (copy + 1) * size : (copy + 2) * size] for copy in range(len(quotas)))
+        return [size] * len(quotas), list(own)
 
     def _next_generation(self) -> Members:
         members, size = self.members, len(self.members.errors)
-        parents = [nsga.parents(members.objectives(c), size, self._rng) for c in self._copies]
+        class_quotas = quotas(members.class_errors.sum(axis=0), size).tolist()
+        shares = class_quotas if len(self._copies) > 1 else [size]
+        (counts, competing), second = self._broods(shares), self._second_objective(members)
+        parents = [
+            nsga.parents(np.c_[members.errors_for(favoured), second], count, self._rng)
+            for favoured, count in zip(self._copies, counts, strict=True)
+        ]
         children = members.genomes.offspring(np.hstack(parents), self._rates, self._rng)
         everyone = self._with_children(children)
-        shares = quotas(members.class_errors.sum(axis=0), size) if len(parents) > 1 else [size]
-        tie_breaks = everyone.tie_breaks()
+        second, tie_breaks = self._second_objective(everyone), everyone.tie_breaks()
         is_chosen = np.zeros(len(everyone.errors), dtype=bool)
-        for copy, (favoured, quota) in enumerate(zip(self._copies, shares, strict=True)):
-            rivals = np.r_[:size, (copy + 1) * size : (copy + 2) * size]
-            rivals = rivals[~is_chosen[rivals]]
-            objectives = everyone.objectives(favoured)[rivals]
-            best = nsga.survivors(objectives, int(quota), [key[rivals] for key in tie_breaks])
-            is_chosen[rivals[best]] = True
+        for favoured, quota, rivals in zip(self._copies, shares, competing, strict=True):
+            left = rivals[~is_chosen[rivals]]
+            objectives = np.c_[everyone.errors_for(favoured), second][left]
+            best = nsga.survivors(objectives, quota, [key[left] for key in tie_breaks])
+            is_chosen[left[best]] = True
         return everyone.take(np.flatnonzero(is_chosen))
 
     def _with_children(self, children: Genomes) -> Members:
@@ -118,19 +121,18 @@ class LevelOne:
         return self.members.followed_by(new).take(np.searchsorted(known, originals))
 
     def _score(self, genomes: Genomes) -> Members:
-        answers, truth = self._scorer.answers(genomes), self._scorer.fitness_truth
-        mistakes = np.zeros((len(answers), len(self._class_sizes)))
-        _count_mistakes(mistakes, answers, truth)
-        class_errors = mistakes / np.maximum(self._class_sizes, 1)
-        sizes = np.bitwise_count(np.packbits(genomes.subsets, axis=1)).sum(axis=1, dtype=float)
-        return Members(genomes, answers, class_errors, mistakes.sum(axis=1) / len(truth), sizes)
+        answers, truth = self._scorer.answers(genomes), self._truth
+        mistakes = np.zeros((len(answers), truth.n_classes))
+        _weigh_mistakes(mistakes, answers, truth.classes, truth.weights)
+        class_errors = mistakes / np.where(self._class_weights, self._class_weights, 1)
+        errors, births = mistakes.sum(axis=1) / truth.weights.sum(), len(self.history)
+        return Members(genomes, answers, class_errors, errors, np.full(len(answers), births))
 
-    def _record(self) -> None:
-        members = self.members
-        n_classes, n_members = len(self._class_sizes), len(members.errors)
+    def _end_generation(self) -> None:
+        members, truth = self.members, self._truth.classes
+        n_members, n_classes = members.class_errors.shape
         # A member is sensitive to the class on which it is furthest ahead of the population.
         leads = (members.class_errors - members.class_errors.mean(axis=0)).argmin(axis=1)
-        truth = self._scorer.fitness_truth
         n_right = (members.answers[:, : len(truth)] == truth).sum(axis=0, dtype=np.int32)
         self.history.append(
             {
@@ -166,14 +168,14 @@ def entropy(n_right: Ints, n_members: int) -> float:
 
 
 @kernel
-def _count_mistakes(out: Floats, answers: Classes, truth: Classes) -> None:
+def _weigh_mistakes(out: Floats, answers: Classes, truth: Classes, weights: Floats) -> None:
     """Over the first answers, whose `truth` is sorted by class."""
     start = 0
     for stop in range(1, len(truth) + 1):
         if stop == len(truth) or truth[stop] != truth[start]:
             for member in range(len(answers)):
-                given, mistakes = answers[member, start:stop], 0
+                given, own, mistakes = answers[member, start:stop], weights[start:stop], 0.0
                 for place in range(len(given)):
-                    mistakes += given[place] != truth[start]
+                    mistakes += own[place] * (given[place] != truth[start])
                 out[member, truth[start]] = mistakes
             start = stop

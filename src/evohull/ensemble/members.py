@@ -1,13 +1,16 @@
-"""Trained members. Each turns encoded rows into class numbers."""
+"""Trained members. A tree reads a table's cells, and the others classify encoded rows."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from evohull.arrays import Flags
 from evohull.ensemble import neighbours, network
+from evohull.ensemble.decision_tree import Split, Tree, tests_of
 from evohull.ensemble.neighbours import Classes, Features, Queries, Store
+from evohull.rules.text import one_line
 
 _NO_LISTS = np.empty((0, 0), dtype=np.uint32)
 
@@ -18,7 +21,7 @@ class NeighboursMember:
     subset: Flags
     k: int
 
-    def predict(self, features: Features) -> Classes:
+    def classify(self, features: Features) -> Classes:
         answers = np.empty((1, len(features)), dtype=np.int16)
         work = neighbours.Work.sized(len(self.subset), int(self.store.classes.max()) + 1)
         queries, ks = Queries.of(features), np.array([self.k])
@@ -38,19 +41,19 @@ class NetworkMember:
     weights: Features
     n_classes: int
 
-    def predict(self, features: Features) -> Classes:
+    def classify(self, features: Features) -> Classes:
         answers = np.empty(len(features), dtype=np.int16)
-        work = network.Work.sized(0, features.shape[1], self.n_classes)
+        work = network.Work.sized(features.shape[1], self.weights.shape[1], self.n_classes)
         work.matrices[0] = self.weights
         network.classify(answers, features, work)
         return answers
 
     @property
     def in_words(self) -> str:
-        return f"A neural network with one layer of {network.HIDDEN} hidden units."
+        return f"A neural network with one layer of {self.weights.shape[1]} hidden units."
 
     def __repr__(self) -> str:
-        return f"<perceptron with {network.HIDDEN} hidden units>"
+        return f"<perceptron with {self.weights.shape[1]} hidden units>"
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,23 +62,31 @@ class ForeignMember:
 
     estimator: Any
 
-    def predict(self, features: Features) -> Classes:
+    def classify(self, features: Features) -> Classes:
         return np.asarray(self.estimator.predict(features), dtype=np.int16)
 
+    @property
+    def in_words(self) -> str:
+        return repr(self.estimator)
 
-Member: TypeAlias = NeighboursMember | NetworkMember | ForeignMember
+
+@dataclass(frozen=True, eq=False)
+class TreeMember:
+    tree: Tree
+
+    @cached_property
+    def n_leaves(self) -> int:
+        return 1 + sum(1 for _ in tests_of(self.tree))
+
+    @property
+    def in_words(self) -> str:
+        if not isinstance(self.tree, Split):
+            return "A tree that always gives the same class."
+        first = one_line(self.tree.test)
+        return f"A decision tree with {self.n_leaves:,} leaves, whose first test is {first}."
+
+    def __repr__(self) -> str:
+        return f"<tree with {self.n_leaves} leaves>"
 
 
-def without_spare_rows(members: list[Member]) -> list[Member]:
-    """The same members, sharing a store of just the rows that some member uses."""
-    sharing = [member for member in members if isinstance(member, NeighboursMember)]
-    if not sharing:
-        return members
-    used = np.logical_or.reduce([member.subset for member in sharing])
-    store = Store(sharing[0].store.features[used], sharing[0].store.classes[used])
-    return [
-        NeighboursMember(store, member.subset[used], member.k)
-        if isinstance(member, NeighboursMember)
-        else member
-        for member in members
-    ]
+Member: TypeAlias = TreeMember | NeighboursMember | NetworkMember | ForeignMember

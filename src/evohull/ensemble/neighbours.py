@@ -17,7 +17,7 @@ Features = NDArray[np.float32]
 Classes = NDArray[np.int16]
 
 MAX_K = 15
-NONE, ALL_TWINS = -1, -2
+NONE = -1
 _BLOCK = 64  # queries that are compared with a stored row at once
 _NOBODY = 0x7FEFFFFFFFFFFFFF  # the largest float64
 _ROW_MASK = 2**32 - 1
@@ -30,8 +30,7 @@ class Queries(NamedTuple):
 
     blocks: Features
     n_rows: int
-    # For each row: a stored row to pass over, ALL_TWINS for all that are identical to it, or NONE.
-    skipped: Ints
+    skipped: Ints  # for each row: a stored row to pass over, or NONE
 
     @classmethod
     def of(cls, features: Features, skipped: Ints | int = NONE) -> "Queries":
@@ -181,7 +180,7 @@ def _keys(out: Ints, queries: Queries, block: int, store: Store, row: int, work:
             distances[query] += abs(values[query] - value)
     skipped = queries.skipped[block]
     for query in range(len(distances)):
-        is_own = (skipped[query] == row) | ((skipped[query] == ALL_TWINS) & (distances[query] == 0))
+        is_own = skipped[query] == row
         out[query] = _NOBODY if is_own else _bits_of(distances[query]) << 32 | row
 
 

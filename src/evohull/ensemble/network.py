@@ -1,7 +1,7 @@
 """A perceptron with one hidden ReLU layer, trained by Adam on the softmax loss.
 
-Its weights are one matrix, HIDDEN wide: a row for each input, one for the hidden biases, one for
-each class, and as many more as hold the classes' biases.
+Its weights are one matrix, as wide as the hidden layer: a row for each input, one for the hidden
+biases, one for each class, and as many more as hold the classes' biases.
 """
 
 from math import exp, sqrt
@@ -9,53 +9,63 @@ from typing import NamedTuple
 
 import numpy as np
 
-from evohull.arrays import Flags, Ints, Words
+from evohull.arrays import Floats, Ints, Words
+from evohull.ensemble.lanes import LANES, add_outer, add_products, dot
 from evohull.ensemble.neighbours import Classes, Features, Store
 from evohull.runtime.compiling import helper, inline, kernel
-from evohull.runtime.random import below, uniform
+from evohull.runtime.random import below, shuffle_in, uniform
 
-HIDDEN = 16
-EPOCHS = 12
 BATCH = 32
-LEARNING_RATE = 0.03
+_NOISES = 1024
 _MOMENTUM, _SQUARE_MOMENTUM, _EPSILON = 0.9, 0.999, 1e-8
 _WEIGHTS, _GRADIENT, _MEAN, _SQUARE = range(4)
+
+
+class Schedule(NamedTuple):
+    n_epochs: int
+    first_rate: float
+    last_rate: float
+    decay: float  # of the weights, for each unit of the learning rate
+    noise: float  # the most that is added to each input
 
 
 class Work(NamedTuple):
     matrices: Features  # the weights, and Adam's three companions to them
     hidden: Features  # the hidden layer's values, and the loss's slope in each
     scores: Features
-    rows: Ints
+    inputs: Features
+    noise: Features  # any run of it is added to a row's inputs
 
     @classmethod
-    def sized(cls, n_rows: int, n_features: int, n_classes: int) -> "Work":
-        shapes = ((4, *weights_shape(n_features, n_classes)), (2, HIDDEN), n_classes)
-        matrices, hidden, scores = (np.zeros(shape, dtype=np.float32) for shape in shapes)
-        return cls(matrices, hidden, scores, np.zeros(n_rows + 1, dtype=np.int64))
+    def sized(cls, n_features: int, n_hidden: int, n_classes: int) -> "Work":
+        matrices = 4, *weights_shape(n_features, n_hidden, n_classes)
+        shapes = matrices, (2, n_hidden), n_classes, n_features, n_features + _NOISES
+        return cls._make(np.zeros(shape, dtype=np.float32) for shape in shapes)
 
 
-def weights_shape(n_features: int, n_classes: int) -> tuple[int, int]:
-    return n_features + 1 + n_classes + -(-n_classes // HIDDEN), HIDDEN
+def weights_shape(n_features: int, n_hidden: int, n_classes: int) -> tuple[int, int]:
+    return n_features + 1 + n_classes + -(-n_classes // n_hidden), n_hidden
 
 
 @kernel
-def train(subset: Flags, store: Store, work: Work, random: Words) -> None:
-    """Leave in `work` the weights learnt from the subset's rows."""
-    rows, n_rows = work.rows, 0
-    for row in range(len(subset)):
-        rows[n_rows] = row
-        n_rows += subset[row]
-    _initialise(work.matrices, store.features.shape[1], random)
-    n_updates = 0
-    for _ in range(EPOCHS):
-        for place in range(n_rows):
-            other = place + below(random, n_rows - place)
-            rows[place], rows[other] = rows[other], rows[place]
-            _add_gradient(store.features[rows[place]], store.classes[rows[place]], work)
-            if place % BATCH == BATCH - 1 or place == n_rows - 1:
+def train(
+    rows: Ints, weights: Floats, store: Store, schedule: Schedule, work: Work, random: Words
+) -> None:
+    """Leave in `work` what is learnt from the rows, which it shuffles."""
+    _initialise(work.matrices[_WEIGHTS], len(work.inputs), random)
+    for place in range(len(work.noise)):
+        work.noise[place] = schedule.noise * (2 * uniform(random) - 1)
+    n_updates, last_update = 0, schedule.n_epochs * -(-len(rows) // BATCH)
+    for _ in range(schedule.n_epochs):
+        for place in range(len(rows)):
+            row = shuffle_in(rows, place, random)
+            _blur(work.inputs, store.features[row], work.noise[below(random, _NOISES) :])
+            _add_gradient(store.classes[row], np.float32(weights[row]), work)
+            if place % BATCH == BATCH - 1 or place == len(rows) - 1:
+                fall = (schedule.first_rate - schedule.last_rate) * n_updates / last_update
                 n_updates += 1
-                _update(work.matrices, place % BATCH + 1, n_updates)
+                rate = schedule.first_rate - fall
+                _update(work.matrices, place % BATCH + 1, n_updates, rate, schedule.decay)
 
 
 @kernel
@@ -66,75 +76,83 @@ def classify(out: Classes, features: Features, work: Work) -> None:
 
 
 @inline
-def _initialise(matrices: Features, n_features: int, random: Words) -> None:
+def _initialise(weights: Features, n_features: int, random: Words) -> None:
     """Glorot's uniform start."""
-    reach = sqrt(6 / (n_features + HIDDEN))
-    for row in range(matrices.shape[1]):
-        for unit in range(HIDDEN):
-            matrices[_WEIGHTS, row, unit] = reach * (2 * uniform(random) - 1)
-            for companion in (_GRADIENT, _MEAN, _SQUARE):
-                matrices[companion, row, unit] = 0
+    reach = sqrt(6 / (n_features + weights.shape[1]))
+    for row in range(len(weights)):
+        for unit in range(weights.shape[1]):
+            weights[row, unit] = reach * (2 * uniform(random) - 1)
 
 
 @inline
-def _add_scaled(out: Features, values: Features, factor: float) -> None:
-    for unit in range(len(out)):
-        out[unit] += factor * values[unit]
+def _blur(out: Features, inputs: Features, noise: Features) -> None:
+    for feature in range(len(out)):
+        out[feature] = inputs[feature] + noise[feature]
 
 
 @helper
 def _forward(inputs: Features, work: Work) -> int:
     """Fill the hidden layer and the scores. Returns the class that scores highest."""
     weights, hidden, scores = work.matrices[_WEIGHTS], work.hidden[0], work.scores
-    for unit in range(HIDDEN):
+    for unit in range(len(hidden)):
         hidden[unit] = weights[len(inputs), unit]
-    for feature in range(len(inputs)):
-        _add_scaled(hidden, weights[feature], inputs[feature])
-    for unit in range(HIDDEN):
+    for start in range(0, len(hidden), LANES):
+        add_products(hidden, start, weights, inputs)
+    for unit in range(len(hidden)):
         hidden[unit] = max(hidden[unit], np.float32(0))
     outputs, best = weights[len(inputs) + 1 :], 0
     for label in range(len(scores)):
-        total = outputs[len(scores) + label // HIDDEN, label % HIDDEN]
-        for unit in range(HIDDEN):
-            total += hidden[unit] * outputs[label, unit]
+        total = weights[_bias_place(label, work)]
+        for start in range(0, len(hidden), LANES):
+            total += dot(hidden, outputs[label], start)
         scores[label] = total
         best = label if total > scores[best] else best
     return best
 
 
 @inline
-def _add_gradient(inputs: Features, truth: int, work: Work) -> None:
-    hidden, slopes, scores = work.hidden[0], work.hidden[1], work.scores
+def _bias_place(label: int, work: Work) -> tuple[int, int]:
+    """Of a class's bias in the weights."""
+    first_row, width = len(work.inputs) + 1 + len(work.scores), work.hidden.shape[1]
+    return (first_row, label) if label < width else (first_row + label // width, label % width)
+
+
+@inline
+def _add_gradient(truth: int, weight: np.float32, work: Work) -> None:
+    inputs, hidden, slopes, scores = work.inputs, work.hidden[0], work.hidden[1], work.scores
     gradient, first_output = work.matrices[_GRADIENT], len(inputs) + 1
     highest, total = scores[_forward(inputs, work)], np.float32(0)
     for label in range(len(scores)):
         scores[label] = exp(max(scores[label] - highest, np.float32(-20)))
         total += scores[label]
-    for unit in range(HIDDEN):
-        slopes[unit] = 0
     for label in range(len(scores)):
-        error = scores[label] / total - np.float32(label == truth)
-        _add_scaled(slopes, work.matrices[_WEIGHTS, first_output + label], error)
-        _add_scaled(gradient[first_output + label], hidden, error)
-        gradient[first_output + len(scores) + label // HIDDEN, label % HIDDEN] += error
-    for unit in range(HIDDEN):
+        scores[label] = weight * (scores[label] / total - np.float32(label == truth))
+        gradient[_bias_place(label, work)] += scores[label]
+    for unit in range(len(slopes)):
+        slopes[unit] = 0
+    for start in range(0, len(hidden), LANES):
+        add_products(slopes, start, work.matrices[_WEIGHTS, first_output:], scores)
+        add_outer(gradient[first_output:], start, hidden, scores)
+    for unit in range(len(slopes)):
         slopes[unit] *= np.float32(hidden[unit] > 0)
         gradient[len(inputs), unit] += slopes[unit]
-    for feature in range(len(inputs)):
-        _add_scaled(gradient[feature], slopes, inputs[feature])
+    for start in range(0, len(hidden), LANES):
+        add_outer(gradient, start, slopes, inputs)
 
 
 @inline
-def _update(matrices: Features, batch_size: int, n_updates: int) -> None:
-    weights, gradient, mean, square = matrices[0], matrices[1], matrices[2], matrices[3]
+def _update(matrices: Features, batch_size: int, n_updates: int, rate: float, decay: float) -> None:
     correction = sqrt(1 - _SQUARE_MOMENTUM**n_updates) / (1 - _MOMENTUM**n_updates)
-    step, share = np.float32(LEARNING_RATE * correction), np.float32(1 / batch_size)
-    for row in range(len(weights)):
-        for unit in range(weights.shape[1]):
+    step, share = np.float32(rate * correction), np.float32(1 / batch_size)
+    kept = np.float32(1 - rate * decay)
+    for row in range(matrices.shape[1]):
+        weights, gradient = matrices[_WEIGHTS, row], matrices[_GRADIENT, row]
+        mean, square = matrices[_MEAN, row], matrices[_SQUARE, row]
+        for unit in range(len(weights)):
             # The tiny term keeps idle weights' moments from decaying into slow subnormal floats.
-            slope = gradient[row, unit] * share + np.float32(1e-15)
-            mean[row, unit] += np.float32(1 - _MOMENTUM) * (slope - mean[row, unit])
-            square[row, unit] += np.float32(1 - _SQUARE_MOMENTUM) * (slope**2 - square[row, unit])
-            spread = np.sqrt(square[row, unit]) + np.float32(_EPSILON)
-            weights[row, unit] -= step * mean[row, unit] / spread
-            gradient[row, unit] = 0
+            slope = gradient[unit] * share + np.float32(1e-15)
+            mean[unit] += np.float32(1 - _MOMENTUM) * (slope - mean[unit])
+            square[unit] += np.float32(1 - _SQUARE_MOMENTUM) * (slope * slope - square[unit])
+            spread = np.sqrt(square[unit]) + np.float32(_EPSILON)
+            weights[unit] = kept * weights[unit] - step * mean[unit] / spread
+            gradient[unit] = 0

@@ -3,14 +3,18 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from math import inf
 from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
 from evohull.arrays import AnyArray, Floats, Ints, TableLike, totals
-from evohull.ensemble.level_two import FrontPoint, vote
-from evohull.ensemble.members import Member, without_spare_rows
+from evohull.ensemble.ballots import Truth, vote
+from evohull.ensemble.level_two import FrontPoint
+from evohull.ensemble.members import Member, TreeMember
 from evohull.ensemble.neighbours import Classes
+from evohull.ensemble.pool import Pool
+from evohull.ensemble.tree_vote import TreeVote
 from evohull.errors import EvohullError, option
 from evohull.labelled.labels import Label, find_label
 from evohull.labelled.origin import Origin
@@ -18,11 +22,10 @@ from evohull.labelled.rows import LabelledRows
 from evohull.plain_text import aligned
 from evohull.roc.choice import Choice
 from evohull.rules.inputs import Inputs
-from evohull.runtime.workers import Workers
-from evohull.table.encoding import Encoder, OneHot
 from evohull.table.schema import Schema
 
 SAME_ACCURACY = 0.005
+_PRINTED_LEAVES = 40  # of trees that are shown unasked
 
 
 class HeldOut(NamedTuple):
@@ -34,21 +37,23 @@ class HeldOut(NamedTuple):
 class Ensemble:
     classes: list[Label]
     schema: Schema
-    encoder: Encoder
-    pool: list[Member]  # the members of any ensemble on the front
+    pool: Pool  # the members of any ensemble on the front
     front: list[FrontPoint]  # the last one votes
     origin: Origin | None = None
     held_out: HeldOut | None = None
+    generation: int | None = None  # of the youngest member
 
     @cached_property
     def inputs(self) -> Inputs:
-        parts = self.encoder.parts
-        named = {p.name: frozenset(p.values if isinstance(p, OneHot) else ()) for p in parts}
-        return Inputs({name: self.schema[name] for name in named}, named, self.schema.order)
+        return self.pool.inputs(self.schema)
 
     @property
     def heading(self) -> str:
         return heading_of(self.front[-1].size, len(self.classes))
+
+    @property
+    def voters(self) -> list[Member]:
+        return [self.pool.members[place] for place in self.front[-1].members]
 
     @property
     def score_inputs(self) -> Inputs:
@@ -62,9 +67,7 @@ class Ensemble:
         self, X: TableLike, places: Sequence[int], n_jobs: int | None = None
     ) -> list[Classes]:
         """The class numbers that each of these members gives."""
-        features = self.encoder.encode(self.inputs.read(X))
-        with Workers(n_jobs) as workers:
-            return workers.map(lambda place: self.pool[place].predict(features), places)
+        return self.pool.answers(self.inputs.read(X), places, n_jobs)
 
     def shares(self, X: TableLike) -> Floats:
         return vote(self.answers(X, self.front[-1].members), len(self.classes))
@@ -74,39 +77,42 @@ class Ensemble:
         return labels
 
     def scores(self, X: TableLike) -> Floats:
-        """The winning class's share of the votes, without the small amounts that break ties."""
-        winning: Floats = self.shares(X).max(axis=1).round(3)
+        """The winning class's probability, without the small amounts that break ties."""
+        winning: Floats = self.front[-1].calibration(self.shares(X)).max(axis=1).round(3)
         return winning
 
     def votes_by_size(self, X: TableLike) -> dict[int, Ints]:
-        return votes_by_size(self.front, self.answers(X, range(len(self.pool))), len(self.classes))
+        answers = self.answers(X, range(len(self.pool.members)))
+        return votes_by_size(self.front, answers, len(self.classes))
 
     def narrowed(self, choice: Choice) -> "Ensemble":
         choice.refuse(choice.asked - {"max_members"}, "an ensemble")
         if choice.max_members is None or choice.max_members >= self.front[-1].size:
             return self
-        front, pool = front_within(self.front, self.pool, choice.max_members)
+        front, members = front_within(self.front, self.pool.members, choice.max_members)
         held_out = self.held_out and HeldOut(self.held_out.accuracies[: len(front)], {})
-        return replace(self, front=front, pool=without_spare_rows(pool), held_out=held_out)
+        return replace(
+            self, front=front, pool=Pool.of(members, self.pool.encoder), held_out=held_out
+        )
 
     select = decision = narrowed
 
     def tested_on(self, rows: LabelledRows) -> "Ensemble":
-        if rows.is_weighted or rows.counts is not None:
-            raise _only_for_rules("A weight or a count")
         known = [find_label(label, self.classes) for label in rows.labels.classes.tolist()]
-        truth = np.array(list(map(self.classes.index, known)))[rows.labels.codes]
-        accuracies = []
-        for votes in self.votes_by_size(rows.table).values():
-            is_right = votes == truth
-            accuracies.append(float(is_right.mean()))
-        recalls = totals(rows.labels.codes, is_right) / np.bincount(rows.labels.codes)
-        by_label = dict(zip(map(str, known), recalls.tolist(), strict=True))
-        return replace(self, held_out=HeldOut(accuracies, by_label))
+        numbers = np.array(list(map(self.classes.index, known)), dtype=np.int16)
+        weights = rows.masses
+        truth = Truth(numbers[rows.labels.codes], weights, len(self.classes))
+        votes = np.array(list(self.votes_by_size(rows.table).values()))
+        right = totals(rows.labels.codes, weights * (votes[-1] == truth.classes))
+        by_label = zip(
+            known, right.tolist(), totals(rows.labels.codes, weights).tolist(), strict=True
+        )
+        recalls = {str(label): part / whole for label, part, whole in by_label if whole}
+        return replace(self, held_out=HeldOut(truth.accuracy(votes).tolist(), recalls))
 
     def summary(self, held_out_first: bool = False) -> dict[str, Any]:
         front = [{"members": p.size, "selection_accuracy": p.accuracy} for p in self.front]
-        members = [repr(self.pool[place]) for place in self.front[-1].members]
+        members = list(map(repr, self.voters))
         summary: dict[str, Any] = {"classes": self.classes, "members": members, "front": front}
         if self.held_out:
             for point, accuracy in zip(front, self.held_out.accuracies, strict=True):
@@ -125,7 +131,18 @@ class Ensemble:
         if self.held_out and self.held_out.recalls:
             by_class = [[label, f"{recall:.1%}"] for label, recall in self.held_out.recalls.items()]
             parts.append(aligned([["class", "recall, held-out rows"], *by_class], n_left=1))
+        if in_full:
+            parts += "\n".join(f"- {member.in_words}" for member in self.voters), *self._trees()
         return "\n\n".join(parts)
+
+    def _trees(self) -> list[str]:
+        """The largest ensemble on the front whose members are trees that are quick to read."""
+        for point in reversed(self.front):
+            members = [self.pool.members[place] for place in point.members]
+            if sum(getattr(member, "n_leaves", inf) for member in members) <= _PRINTED_LEAVES:
+                trees = self.exportable(Choice(max_members=point.size))
+                return [f"The ensemble of {point.size}, in full:\n\n{trees}"]
+        return []
 
     def calibrated(self, rows: LabelledRows) -> NoReturn:
         raise _only_for_rules("Calibration")
@@ -133,8 +150,15 @@ class Ensemble:
     def explain(self, X: TableLike) -> NoReturn:
         raise _only_for_rules("An explanation")
 
-    def exportable(self, choice: Choice) -> NoReturn:
-        raise _only_for_rules("Export")
+    def exportable(self, choice: Choice) -> TreeVote:
+        voters = self.narrowed(choice).voters
+        trees = [member.tree for member in voters if isinstance(member, TreeMember)]
+        if len(trees) < len(voters):
+            raise EvohullError(
+                "Only an ensemble of trees can be written as SQL, Python or text, and this one has "
+                f"other members. Fit it with {option('member')} set to tree."
+            )
+        return TreeVote(trees, self.classes, self.schema)
 
     def __str__(self) -> str:
         return self.describe()

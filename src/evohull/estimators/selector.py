@@ -11,6 +11,8 @@ from sklearn.frozen import FrozenEstimator
 from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import AnyArray, Ints, TableLike
+from evohull.ensemble.ballots import Truth
+from evohull.ensemble.level_two import LevelTwo
 from evohull.ensemble.neighbours import Classes
 from evohull.ensemble.voting import front_within, heading_of, votes_by_size
 from evohull.errors import EvohullError, listing
@@ -112,7 +114,7 @@ class EnsembleSelector(VotingClassifier):
         self.verbose = verbose
         self.random_state = random_state
 
-    def fit(self, X: TableLike, y: Any) -> Self:
+    def fit(self, X: TableLike, y: Any, sample_weight: Any = None) -> Self:
         """Evolve subsets of the classifiers, on the vote's accuracy and its size.
 
         Parameters
@@ -121,6 +123,8 @@ class EnsembleSelector(VotingClassifier):
             Rows that the classifiers have not seen, in the form that they take.
         y : array-like
             The labels.
+        sample_weight : array-like or None, default=None
+            How much each row matters.
 
         Returns
         -------
@@ -139,15 +143,20 @@ class EnsembleSelector(VotingClassifier):
         """
         self._validate_params()
         with Deadline(self.max_time, self.verbose) as deadline:
-            labels = self._unweighted(X, y).labels
+            rows = self._labelled(X, y, sample_weight=sample_weight)
+            labels = rows.labels
+            labels.check_spelling()
             members = self._candidates(labels.classes)
             known = (getattr(member, "classes_", labels.classes) for member in members)
             self.classes_ = np.unique(np.concatenate([labels.classes, *known]))
-            truth = self._numbered(labels.classes)[labels.codes]
+            classes = self._numbered(labels.classes)[labels.codes]
+            truth = Truth(classes, rows.masses, len(self.classes_))
             answers = np.array([self._numbered(member.predict(X)) for member in members])
             rng = np.random.default_rng(self._seed())
-            front = self._select(answers, truth, rng, deadline)
-        self.front_, self.pool_ = front_within(front, members, self.max_members)
+            sizes = self.population_size, self.max_members
+            search = LevelTwo(answers, truth, *sizes, self._rates, rng)
+            deadline.run("Selecting members", search.advance, 0, self.n_generations)
+        self.front_, self.pool_ = front_within(search.front(), members, self.max_members)
         return self
 
     def save(self, path: str | PathLike[str]) -> NoReturn:

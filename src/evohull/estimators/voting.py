@@ -4,18 +4,15 @@ from copy import copy
 from numbers import Integral
 from typing import Any, Self
 
-import numpy as np
 from sklearn.utils._param_validation import Interval
 from sklearn.utils.validation import check_is_fitted
 
 from evohull.arrays import AnyArray, Floats, TableLike
-from evohull.ensemble.level_two import MAX_MEMBERS, FrontPoint, LevelTwo, vote
+from evohull.ensemble.ballots import MAX_MEMBERS, vote
+from evohull.ensemble.level_two import FrontPoint
 from evohull.ensemble.neighbours import Classes
 from evohull.ensemble.voting import front_within
-from evohull.errors import EvohullError
 from evohull.estimators.base import RATE, RUN_CONSTRAINTS, TableClassifier
-from evohull.labelled.rows import LabelledRows
-from evohull.runtime.deadline import Deadline
 
 VOTING_CONSTRAINTS: dict[str, Any] = {
     "max_members": [Interval(Integral, 1, MAX_MEMBERS, closed="both")],
@@ -29,8 +26,6 @@ VOTING_CONSTRAINTS: dict[str, Any] = {
 
 class VotingClassifier(TableClassifier):
     max_members: int
-    population_size: int
-    n_generations: int
     crossover_rate: float
     mutation_rate: float
     front_: list[FrontPoint]
@@ -69,7 +64,10 @@ class VotingClassifier(TableClassifier):
         return chosen
 
     def predict_proba(self, X: TableLike) -> Floats:
-        """Give each class's share of the votes. The shares are not calibrated.
+        """Give each class's probability, from its share of the votes.
+
+        `MOGAECClassifier` calibrates the shares on its cross-validated answers, unless it runs
+        `as_published`. `EnsembleSelector` gives them as they are.
 
         Parameters
         ----------
@@ -89,8 +87,8 @@ class VotingClassifier(TableClassifier):
         >>> MOGAECClassifier(n_generations=2).fit(X, y).predict_proba(X[:1]).round().tolist()
         [[1.0, 0.0, 0.0]]
         """
-        check_is_fitted(self)
-        return vote(self._answers(X), len(self.classes_))
+        shares = self._shares(X)
+        return self.front_[-1].calibration(shares)
 
     def predict(self, X: TableLike) -> AnyArray:
         """Give the majority's label. A tie goes to the side with the most accurate member.
@@ -113,30 +111,20 @@ class VotingClassifier(TableClassifier):
         >>> MOGAECClassifier(n_generations=2).fit(X, y).predict(X[[0, 100]]).tolist()
         [0, 2]
         """
-        winners = self.predict_proba(X).argmax(axis=1)
+        winners = self._shares(X).argmax(axis=1)
         labels: AnyArray = self.classes_[winners]
         return labels
+
+    def _shares(self, X: TableLike) -> Floats:
+        check_is_fitted(self)
+        return vote(self._answers(X), len(self.classes_))
 
     def _answers(self, X: TableLike) -> list[Classes]:
         raise NotImplementedError
 
-    def _unweighted(self, X: TableLike, y: Any) -> LabelledRows:
-        rows = self._labelled(X, y)
-        if rows.weights is not None or rows.counts is not None:
-            raise EvohullError("Weights and counts apply to rules, not to ensembles.")
-        rows.labels.check_spelling()
-        return rows
-
     @property
     def _rates(self) -> tuple[float, float]:
         return self.crossover_rate, self.mutation_rate
-
-    def _select(
-        self, answers: Classes, truth: Classes, rng: np.random.Generator, deadline: Deadline
-    ) -> list[FrontPoint]:
-        search = LevelTwo(answers, truth, self.population_size, self.max_members, self._rates, rng)
-        deadline.run("Selecting members", search.advance, 0, self.n_generations)
-        return search.front()
 
     def _narrow(self, max_members: int) -> None:
         self.front_, self.pool_ = front_within(self.front_, self.pool_, max_members)

@@ -90,10 +90,15 @@ class CardFitter(Fitter[CardRun]):
         starts = [Regression(objective, *card) for card in run.fold_cards or [_empty()]]
         fit = self._search(run, min(starts, key=lambda start: start.loss), penalties, run.n_tests)
         found = self._found(run, fit, max_points, is_fine=False)
-        if found.terms and run.source.is_taught and found.rates[-1, 0] > 2 * tuning.TIGHT_BUDGET:
+        (fpr, tpr), is_taught = found.rates[-1], run.source.is_taught
+        if found.terms and fpr > 2 * tuning.TIGHT_BUDGET and (is_taught or tpr - fpr > 0.5):
             # Too many rows share the highest total. Weaker terms and finer points may part them.
             free = penalties._replace(test=0, pair=0, column=0)
-            fit = self._search(run, fit, free, self.plan.max_tests)
+            fit = (
+                self._search(run, fit, free, self.plan.max_tests)
+                if is_taught
+                else self._search(run, fit, self._penalties(run.source), run.n_tests)
+            )
             finer = self._found(run, fit, max_points, is_fine=True)
             return finer if finer.rates[-1, 0] < found.rates[-1, 0] else found
         return found
@@ -189,9 +194,8 @@ class CardFitter(Fitter[CardRun]):
             size = np.flatnonzero(losses <= losses.min() + tuning.SAME_LOSS)[0]
             largest = np.mean([self.space.sizes(path.cards[-1][0]).sum() for path in paths])
             share = len(self.folds[0].train) / self.sample.table.n_rows
-            size = (
-                size / share if size >= share * largest else size
-            )  # as the loss was still falling
+            if size >= share * largest:  # the loss was still falling
+                size /= share
         size = ceil(min(size, tuning.TESTS_PER_GAIN * gain))
         # A card of very few totals has no cut-off for a tight budget.
         for enough in range(size, min(size + tuning.TESTS_FOR_TIGHT_BUDGETS, self.plan.max_tests)):

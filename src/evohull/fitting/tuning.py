@@ -81,7 +81,5 @@ TAUGHT_GROWTH = 1.5  # of the folds' best size, as the final search has five tim
 # smoothed the noise away already, so its penalties are lighter.
 DIRECT_PENALTIES = (0.5, 0.7, 0.7, 0.3, 3.0)
 TAUGHT_PENALTIES = (0.03, 0.01, 0.03, 0.02, 0.8)
-TERM_PRICE = (
-    1e-4  # of a test, for each row of a class. On many rows it keeps out a teacher's quirks
-)
+TERM_PRICE = 1e-4  # of a test, for each row of a class, to keep out a teacher's quirks
 FINAL_COLUMN_PENALTY = 4.0  # on real rows: about what a useless column's best threshold gains

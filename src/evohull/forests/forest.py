@@ -59,11 +59,11 @@ def boosted_trees(
 
 
 def class_tree(
-    codes: Codes, targets: Targets, rows: Ints, columns: Ints, growth: Growth, random: Words
+    codes: Codes, targets: Targets, rows: Ints, growth: Growth, random: Words
 ) -> tuple[Nodes, Floats]:
-    """On just these rows and columns. It also gives each column's gain."""
+    """On just these rows. It also gives each column's gain."""
     forest, work = _empty(codes, 1, growth, random, int(targets.outputs.max()) + 1)
-    work = work._replace(rows=rows.copy(), columns=columns.copy())
+    work = work._replace(rows=rows.copy())
     return forest.nodes[0][: _grow_all(forest, codes, targets, growth, work)], forest.gains
 
 

@@ -1,8 +1,4 @@
-"""Rows of two classes in one canonical form, whatever their order and the unit of their weights.
-
-A weight says how much an observation matters, and a count how many there are. Only counts are
-evidence. A row entered again adds weight but no count, so no copy can leak into another fold.
-"""
+"""Merged rows of two classes, as the learners of rules and cards take them."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,65 +6,35 @@ from functools import cached_property
 import numpy as np
 
 from evohull.arrays import AnyArray, Flags, Floats, Ints, totals
-from evohull.errors import EvohullError
-from evohull.labelled.copies import Copies
+from evohull.labelled.merging import Merged
 from evohull.labelled.rows import LabelledRows
 from evohull.labelled.splitting import drawn_counts
 from evohull.roc.outcomes import Outcomes
 from evohull.roc.rates import Source
-from evohull.table.column import Column
-from evohull.table.table import Table, table_of_columns
+from evohull.table.table import Table
 
-_WEIGHT_BITS = 32  # kept of each weight, so that the rounding in a change of unit changes nothing
-_LEAST_WEIGHT = 2.0**-100  # as a share of the largest, so that no ratio or square overflows
 _COLUMNS_JUDGED = 25  # for how alike the rows of a group are
 
 
 @dataclass(frozen=True, eq=False)
 class Sample:
+    """All its fields but the last are those of `Merged`."""
+
     table: Table
     is_positive: Flags
-    weights: Floats  # of all of a row's observations together; the lightest observation has 1
-    counts: Ints  # how many independent observations each row stands for
-    cases: Ints  # and how many in all, copies included
+    weights: Floats
+    counts: Ints
+    cases: Ints
     groups: Ints | None
     times: Ints | None
-    origin: Ints  # a place that each row had in the given table
-    fingerprint: int  # equal for equal samples
+    origin: Ints
+    fingerprint: int
     is_weighted: bool  # by the user, rather than by merging copies
 
     @classmethod
     def of(cls, rows: LabelledRows, table: Table, is_positive: Flags) -> "Sample":
         """`table` holds the cleaned columns of `rows` that are to be used."""
-        present = np.flatnonzero(rows.present_counts)
-        if not len(present):
-            raise EvohullError("No row has both a weight and a count above zero.")
-        if len(present) < table.n_rows:
-            table = table.take(present)
-        table = table_of_columns(map(Column.without_unused_levels, table.columns()), table.n_rows)
-        is_positive, counts = is_positive[present], rows.present_counts[present]
-        weights = _unit_free(rows.weights[present]) if rows.weights is not None else None
-        groups, times = (None if v is None else v[present] for v in (rows.groups, rows.times))
-        traits = [values for values in (weights, groups, times) if values is not None]
-        copies = Copies.of([column.cells for column in table.columns()], is_positive, traits)
-        is_natural = copies.by_row(copies.is_natural) | (rows.counts is not None)
-        order, starts = copies.order, _run_starts(copies, is_natural, traits)
-        masses = np.add.reduceat((counts * (1.0 if weights is None else weights))[order], starts)
-        cases = np.add.reduceat(counts[order], starts)
-        counts = np.where(is_natural[starts], cases, 1)
-        masses, kept = _unit_free(masses / counts) * counts, order[starts]
-        return cls(
-            table.take(kept),
-            is_positive[kept],
-            masses,
-            counts,
-            cases,
-            None if groups is None else groups[kept],
-            None if times is None else times[kept],
-            present[kept],
-            int((copies.by_row(copies.keys)[starts] ^ masses.view(np.uint64)).sum()),
-            rows.is_weighted,
-        )
+        return cls(*Merged.of(rows, table, is_positive), rows.is_weighted)
 
     def take(self, rows: AnyArray) -> "Sample":
         return replace(
@@ -140,20 +106,3 @@ class Sample:
     def class_shares(self) -> Floats:
         """Each row's share of its own class's weight."""
         return self.weights / totals(self.is_positive, self.weights).take(self.is_positive)
-
-
-def _unit_free(weights: Floats) -> Floats:
-    """As multiples of the smallest."""
-    weights = weights.clip(weights.max() * _LEAST_WEIGHT)
-    fractions, exponents = np.frexp(weights / weights.min())
-    rounded: Floats = np.ldexp(np.round(fractions * 2**_WEIGHT_BITS), exponents - _WEIGHT_BITS)
-    return rounded
-
-
-def _run_starts(copies: Copies, is_natural: Flags, traits: list[AnyArray]) -> Ints:
-    """Separate observations merge only if their weight, group and time agree too."""
-    is_start = np.zeros(len(copies.order), dtype=bool)
-    is_start[copies.starts] = True
-    for values in traits:
-        is_start[1:] |= is_natural[1:] & (np.diff(values[copies.order]) != 0)
-    return np.flatnonzero(is_start)

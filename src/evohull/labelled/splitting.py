@@ -35,7 +35,7 @@ def held_out_rows(
     assert units is not None
     if not np.ptp(units):
         raise EvohullError("All rows are in one group, so none can be held out.")
-    places = _stratified_places(units, classes, rng) + 0.5
+    places = stratified_places(units, classes, rng) + 0.5
     is_test = np.floor((places + 1) * share) > np.floor(places * share)
     is_untrained = ~np.isin(classes, classes[~is_test])
     is_test &= ~np.isin(units, units[is_untrained])
@@ -48,7 +48,7 @@ def folds_of(
     """Folds whose training part has both classes. With times, each trains on its past alone."""
     if times is None:
         units = np.arange(len(is_positive)) if groups is None else groups
-        numbers = _stratified_places(units, is_positive, rng) % N_FOLDS
+        numbers = stratified_places(units, is_positive, rng) % N_FOLDS
         folds = [Fold(*map(np.flatnonzero, (numbers != k, numbers == k))) for k in range(N_FOLDS)]
     else:
         ends = np.linspace(_FIRST_TESTED, 1, N_FOLDS + 1)
@@ -65,7 +65,7 @@ def drawn_counts(counts: Ints, n_drawn: int, rng: np.random.Generator) -> Ints:
     return np.bincount(np.searchsorted(counts.cumsum(), drawn, "right"), minlength=len(counts))
 
 
-def _stratified_places(units: Ints, classes: AnyArray, rng: np.random.Generator) -> Ints:
+def stratified_places(units: Ints, classes: AnyArray, rng: np.random.Generator) -> Ints:
     """For each row, its unit's place in a random order that is then sorted by class.
 
     Taking every k-th unit in that order gives each class its share.

@@ -10,10 +10,8 @@ from evohull.arrays import AnyArray, Floats, TableLike
 from evohull.labelled.labels import Label
 from evohull.labelled.origin import Origin
 from evohull.labelled.rows import LabelledRows
-from evohull.policies.policy import Policy
 from evohull.roc.choice import Choice
 from evohull.rules.inputs import Inputs
-from evohull.rules.rule import Rule
 from evohull.table.schema import Schema
 
 
@@ -45,6 +43,16 @@ class Decision(Measurable, Protocol):
     def explain(self, X: TableLike) -> list[list[str]]: ...
 
 
+class Exportable(Protocol):
+    """A decision in the rule language: a rule, a policy, or the vote of some trees."""
+
+    def to_sql(self, dialect: str = ...) -> str: ...
+
+    def to_python(self, name: str = ...) -> str: ...
+
+    def summary(self) -> dict[str, Any]: ...
+
+
 class Model(Measurable, Protocol):
     """All the decisions that one fit offers. What it cannot do, it refuses likewise."""
 
@@ -72,7 +80,7 @@ class Model(Measurable, Protocol):
     def decision(self, choice: Choice) -> Decision:
         """Like `select`, but where that leaves several decisions, the one that errs least."""
 
-    def exportable(self, choice: Choice) -> Rule | Policy:
+    def exportable(self, choice: Choice) -> Exportable:
         """That decision in the rule language, to print or export."""
 
     def calibrated(self, rows: LabelledRows) -> Self:

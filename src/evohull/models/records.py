@@ -22,6 +22,8 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[float, Meta(gt=0, le=1e18)]
 LogOdds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Cost = Annotated[float, Meta(ge=0, le=1e300)]
+Floor = Annotated[float, Meta(ge=0, le=2)]
+Power = Annotated[float, Meta(gt=0, le=16)]
 Budget = Literal["max_fpr", "min_recall", "min_precision", "max_alert_rate"]
 Place = Annotated[int, Meta(ge=0, le=2**31)]
 
@@ -159,11 +161,20 @@ class NetworkRecord(Record, tag="mlp", tag_field="kind"):
     weights: list[list[float]]
 
 
+class TreeRecord(Record, tag="tree", tag_field="kind"):
+    # A split is its test's place, then the side that passes, then the other. A leaf is -1 - class.
+    nodes: Annotated[list[int], Meta(min_length=1)]
+
+
 class FrontRecord(Record):
     members: Annotated[list[Place], Meta(min_length=1, max_length=255)]
     accuracy: Share
     steady_accuracy: Share
     held_out_accuracy: Share | None = None
+    calibration: tuple[Floor, Power] | None = None
+
+
+MemberRecord = NeighboursRecord | NetworkRecord | TreeRecord
 
 
 class FeatureRecord(Record):
@@ -175,9 +186,11 @@ class EnsembleRecord(Record, tag="ensemble", tag_field="kind"):
     encoding: list[FeatureRecord]
     stored_rows: list[list[float]]
     stored_classes: list[Place]
-    members: list[NeighboursRecord | NetworkRecord]
+    members: list[MemberRecord]
     front: Annotated[list[FrontRecord], Meta(min_length=1)]
     held_out_recalls: dict[str, Share] = {}
+    tests: list[str] = []
+    generation: Place | None = None
 
 
 ModelRecord = RulesRecord | CardRecord | PolicyRecord | EnsembleRecord

@@ -114,7 +114,7 @@ def ensemble_page(
 
 def _generation(model: Any) -> list[str]:
     generation = getattr(model, "best_generation_", None)
-    return [] if generation is None else [f"Its members are those of generation {generation}."]
+    return [] if generation is None else [f"Its youngest member is of generation {generation}."]
 
 
 def _confusion(result: Evaluation) -> list[Section]:

@@ -124,7 +124,9 @@ def _mogaec(quick: bool) -> Study:
         "heart-cleveland": ("heart-cleveland", 0.7),
         "pima": ("pima", 450 / 768),
     }
-    methods = {name: name for name in ("mogaec", "pope-gp")}
+    published = {"member": "knn", "as_published": True}
+    methods = {name: Method(name, published) for name in ("mogaec", "pope-gp")}
+    methods["our-defaults"] = Method("mogaec")
     return Study(
         datasets=[], splits=splits, methods=methods, repeats=3 if quick else 20, complete_rows=True
     )

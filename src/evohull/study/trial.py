@@ -95,6 +95,8 @@ def _warm_up(kind: Any) -> None:
     """Compile, or load from the cache, before any clock starts."""
     rows = np.arange(0.5, 40).reshape(-1, 2)
     kind(max_time=0.01).fit(rows, rows[:, 0] > 20)
+    if kind is MOGAECClassifier:
+        kind("knn", n_generations=0).fit(rows, rows[:, 0] > 20)
 
 
 def _timed(fit: Callable[..., Any], *data: Any) -> tuple[Any, float]:

@@ -78,9 +78,7 @@ class Column:
         if self.kind is Kind.TEXT:
             place = bisect_left(self.levels, str(value))
             return place if self.levels[place : place + 1] == (value,) else -1
-        if isinstance(value, time):
-            return 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
-        return _days_since_epoch(value) if isinstance(value, date) else float(value)
+        return ordered_cell(value)
 
     def value_of(self, cell: float) -> Value:
         match self.kind:
@@ -117,6 +115,13 @@ class Column:
         cells, places = np.unique(self.cells, return_inverse=True)
         values = [None if np.isnan(cell) else self.value_of(cell) for cell in cells.tolist()]
         return np.array(values, dtype=object)[places]
+
+
+def ordered_cell(value: Value) -> float:
+    """How any column but one of text stores `value`."""
+    if isinstance(value, time):
+        return 3600 * value.hour + 60 * value.minute + value.second + value.microsecond / 1e6
+    return _days_since_epoch(value) if isinstance(value, date) else float(value)
 
 
 def _days_since_epoch(moment: date) -> float:

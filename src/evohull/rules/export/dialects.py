@@ -41,6 +41,8 @@ class Dialect:
     infinity: str | None = None  # where it cannot be cast from text
     whole: str = "CAST({x} AS DECIMAL(18, 0))"  # a number that prints with no point or exponent
     md5: str = "MD5({x})"  # of UTF-8 text, in lower-case hexadecimal
+    # It ends a step of a query, whose SQL the planner would otherwise copy to each place of use.
+    unmerged: str = ""
     has_booleans: bool = True
     quotes_names: bool = True
 
@@ -107,6 +109,7 @@ _SQLITE = Dialect(
     time="CASE WHEN {x} LIKE '__:%' AND TIME({x}) <> '' THEN STRFTIME('%H:%M:%f', {x})" + _OR_FAIL,
     time_literal="STRFTIME('%H:%M:%f', {x})",
     infinity="9e999",
+    unmerged="LIMIT -1 OFFSET 0",
 )
 _POSTGRES = Dialect(
     name="postgres",
@@ -119,6 +122,7 @@ _POSTGRES = Dialect(
     number="NULLIF(CAST({text} AS DOUBLE PRECISION), 'NaN')",
     boolean="CAST({text} AS BOOLEAN)",
     zoned_date="(TO_TIMESTAMP(EXTRACT(EPOCH FROM {x})) AT TIME ZONE 'UTC')",
+    unmerged="OFFSET 0",
 )
 _MYSQL = Dialect(
     name="mysql",
@@ -144,6 +148,7 @@ _MYSQL = Dialect(
     ),
     time_literal="TIME_TO_SEC(CAST({x} AS TIME(6)))",
     infinity="1.7976931348623157e308",  # it has none, and holds no larger number
+    unmerged="LIMIT 18446744073709551615",
 )
 _BIGQUERY = Dialect(
     name="bigquery",

@@ -29,54 +29,56 @@ from evohull.rules.inputs import Inputs
 from evohull.table import cells
 from evohull.table.formats import Reader
 
-_STEP = "    "
+STEP = "    "
 
 
 def to_python(
     condition: Condition, inputs: Inputs, positive: Label, negative: Label, name: str
 ) -> str:
     statements = [
-        f"is_positive = {_expression(condition, _variables(inputs))}",
+        f"is_positive = {expression(condition, variables_of(inputs))}",
         f"return {positive!r} if is_positive else {negative!r}",
     ]
-    return _module(name, "label", inputs, statements)
+    return module(name, "label", inputs, statements)
 
 
 def tiers_to_python(
     conditions: Sequence[Condition], actions: Sequence[Label], inputs: Inputs, name: str
 ) -> str:
     """The last action is for a row that meets no condition. A card's points are added up once."""
-    variables, statements = _variables(inputs), []
+    variables, statements = variables_of(inputs), []
     for above, own, action in zip([False, *conditions], conditions, actions, strict=False):
-        test = _expression(own, variables)
+        test = expression(own, variables)
         if isinstance(own, Points):
             total = _block(_total(zip(own.parts, own.points, strict=True), variables))
             statements += [] if same_terms(above, own) else [f"points = {total}"]
             test = f"points >= {own.k}"
-        statements += f"if {test}:", f"{_STEP}return {action!r}"
-    return _module(name, "action", inputs, [*statements, f"return {actions[-1]!r}"])
+        statements += f"if {test}:", f"{STEP}return {action!r}"
+    return module(name, "action", inputs, [*statements, f"return {actions[-1]!r}"])
 
 
 def points_to_python(terms: Iterable[Term], inputs: Inputs, name: str, formula: str) -> str:
     """The function returns `formula`, which is in terms of `points`."""
-    total = _block(_total(terms, _variables(inputs)))
-    return _module(name, "result", inputs, [f"points = {total}", f"return {formula}"])
+    total = _block(_total(terms, variables_of(inputs)))
+    return module(name, "result", inputs, [f"points = {total}", f"return {formula}"])
 
 
-def _variables(inputs: Inputs) -> dict[str, str]:
+def variables_of(inputs: Inputs) -> dict[str, str]:
     return {column: f"x{place}" for place, column in enumerate(inputs.fields, 1)}
 
 
-def _module(name: str, noun: str, inputs: Inputs, statements: list[str]) -> str:
+def module(name: str, noun: str, inputs: Inputs, statements: list[str]) -> str:
     if not name.isidentifier() or keyword.iskeyword(name) or name in _definitions():
         raise EvohullError(f"{name!r} cannot be the name of the Python function.")
     readings = [
         f"{variable} = {_call(Reader.of(field.kind, field.format), field.name)}"
-        for variable, field in zip(_variables(inputs).values(), inputs.fields.values(), strict=True)
+        for variable, field in zip(
+            variables_of(inputs).values(), inputs.fields.values(), strict=True
+        )
     ]
     docstring = f"The {noun} for one row, a mapping from column names to values or to their text."
     body = [f'"""{docstring}"""', *readings, *statements]
-    function = f"def {name}(row):\n" + indent("\n".join(body), _STEP)
+    function = f"def {name}(row):\n" + indent("\n".join(body), STEP)
     imports, helpers = _needed_by(function)
     return "\n\n\n".join(filter(None, ["\n".join(imports), function, *helpers])) + "\n"
 
@@ -86,19 +88,19 @@ def _call(reader: Reader, column: str) -> str:
     return f"{reader.function.__name__}({', '.join([f'row[{column!r}]', *arguments])})"
 
 
-def _expression(condition: Condition, variables: Mapping[str, str]) -> str:
+def expression(condition: Condition, variables: Mapping[str, str]) -> str:
     match condition:
         case bool():
             return repr(condition)
         case AtLeast(k, parts):
-            written = [_expression(part, variables) for part in parts]
+            written = [expression(part, variables) for part in parts]
             if condition.is_and or condition.is_or:
                 return _block(("\nand " if condition.is_and else "\nor ").join(written))
             return _block("\n+ ".join(written) + f"\n>= {k}")
         case Points(k, parts, points):
             return _block(_total(zip(parts, points, strict=True), variables) + f"\n>= {k}")
         case If():
-            question, then, otherwise = (_expression(part, variables) for part in condition.parts)
+            question, then, otherwise = (expression(part, variables) for part in condition.parts)
             return _block(f"{then}\nif {question}\nelse {otherwise}")
         case Compare() | Among() | Missing() | Lottery():
             return f"({_test(condition, variables[condition.column])})"
@@ -107,11 +109,11 @@ def _expression(condition: Condition, variables: Mapping[str, str]) -> str:
 
 
 def _total(terms: Iterable[Term], variables: Mapping[str, str]) -> str:
-    return "\n+ ".join(f"{n} * {_expression(part, variables)}" for part, n in terms) or "0"
+    return "\n+ ".join(f"{n} * {expression(part, variables)}" for part, n in terms) or "0"
 
 
 def _block(lines: str) -> str:
-    return f"(\n{indent(lines, _STEP)}\n)"
+    return f"(\n{indent(lines, STEP)}\n)"
 
 
 def _test(test: Test, x: str) -> str:

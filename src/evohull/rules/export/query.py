@@ -70,15 +70,24 @@ class SqlExport:
         return self.query(steps or {}, {name: expression}, f"{name} {about}.")
 
     def query(
-        self, steps: Steps, columns: Mapping[str, str], about: str, needs_ids: bool = False
+        self,
+        steps: Steps,
+        columns: Mapping[str, str],
+        about: str,
+        needs_ids: bool = False,
+        keeps_steps: bool = False,
     ) -> str:
-        """It gives the ids and then `columns`. With no ids it gives all, unless it `needs_ids`."""
+        """It gives the ids and then `columns`. With no ids it gives all, unless it `needs_ids`.
+
+        `keeps_steps` has the database work out each step once, where they are long.
+        """
         assert self.table
         parts, source = [], self._source(self.table)
         for step, added in {"cleaned": self._cleaned, **steps}.items():
             if added:
                 name = step if step != self.table.lower() else f"{step}_rows"
-                parts.append(f"{name} AS (\n{STEP}{self._step(added, source)}\n)")
+                lines = [self._step(added, source), self.dialect.unmerged * keeps_steps]
+                parts.append(f"\n{STEP}".join([f"{name} AS (", *filter(None, lines)]) + "\n)")
                 source = name
         carried = list(map(self.dialect.identifier, self._ids)) or ([] if needs_ids else ["*"])
         query = f"WITH {', '.join(parts)}\n" * bool(parts) + self._select(
