@@ -10,6 +10,7 @@ NAMES = {
     "card_evolution": "whether evolving a card on the area of its hull helps",
     "estimates": "stated against true rates, with weights, counts and groups",
     "ablation": "what teaching and evolution each contribute",
+    "ensembles": "MOGAECClassifier against forests and LightGBM, and what evolution adds",
     "members": "MOGAEC's member evaluations against scikit-learn, and its memory",
     "selector": "EnsembleSelector against greedy forward selection",
     "scale": "a million rows against LightGBM, and ten million",
@@ -23,7 +24,7 @@ parser = argparse.ArgumentParser(
     formatter_class=argparse.RawDescriptionHelpFormatter,
 )
 parser.add_argument("names", nargs="*", help="all of them by default")
-parser.add_argument("--data", help="a folder of the papers' data sets; by default they download")
+parser.add_argument("--data", action="append", help="a folder of data sets; others are downloaded")
 arguments = parser.parse_args()
 if unknown := set(arguments.names) - set(NAMES):
     parser.error(f"no such benchmark: {', '.join(unknown)}")
@@ -31,4 +32,4 @@ for variable in ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "POLARS_MAX_THREADS"
     os.environ[variable] = "1"
 for name in arguments.names or NAMES:
     print(f"\n## {name}: {NAMES[name]}\n", flush=True)
-    import_module(f"benchmarks.{name}").run(arguments.data)
+    import_module(f"benchmarks.{name}").run(tuple(arguments.data or ()))

@@ -4,7 +4,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeRegressor
 
-from benchmarks.common import header, load, row
+from benchmarks.common import header, row
+from benchmarks.datasets import load
 from evohull import HullClassifier, read_labelled
 from evohull.baselines.libraries import fit_cart
 from evohull.fitting import fitter
@@ -18,11 +19,11 @@ from evohull.table.table import as_table
 SMALL = [name for name, known in KNOWN.items() if known.table_3 and known.class_counts[0] < 1000]
 
 
-def run(folder):
+def run(folders):
     header("data", "tuned CART", "taught CART", "rules, no teacher", "rules, default")
     means = []
     for name in SMALL:
-        X, y = load(name, folder)
+        X, y = load(name, folders)
         folds = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
         costs = [compare(X.iloc[a], y[a], X.iloc[b], y[b]) for a, b in folds]
         means.append(100 * np.mean(costs, axis=0))

@@ -9,7 +9,8 @@ import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
 from benchmarks.cards import REAL
-from benchmarks.common import header, load, row
+from benchmarks.common import header, row
+from benchmarks.datasets import load
 from evohull import ScorecardClassifier
 from evohull.fitting import card_fitter
 from evohull.roc.cost import chosen_rates, mean_cost
@@ -20,11 +21,11 @@ from evohull.search.core.catalogue import ALWAYS, FIRST, LAST
 N_MUTATIONS = 1500
 
 
-def run(folder):
+def run(folders):
     header("held-out cost", "logistic card", "then evolved")
     means = []
     for name in REAL:
-        X, y = load(name, folder)
+        X, y = load(name, folders)
         folds = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
         costs = [compare(X.iloc[a], y[a], X.iloc[b], y[b]) for a, b in folds]
         means.append(100 * np.mean(costs, axis=0))

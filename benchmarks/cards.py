@@ -11,15 +11,16 @@ from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
-from lightgbm import Dataset as LightDataset
-from lightgbm import LGBMClassifier, cv, early_stopping
+from lightgbm import LGBMClassifier
 from scipy.stats import gmean
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.metrics import log_loss
 from sklearn.model_selection import train_test_split
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.common import encoder, header, load, rare_events, row, timed
+from benchmarks.common import encoder, header, rare_events, row, timed
+from benchmarks.datasets import load
+from benchmarks.peers import tuned_lightgbm
 from evohull import ScorecardClassifier
 from evohull.roc.cost import MISS_WEIGHTS
 from evohull.study.known import KNOWN
@@ -36,17 +37,17 @@ print(time.perf_counter() - start)
 """
 
 
-def run(folder):
-    ScorecardClassifier().fit(*load("pima", folder))
+def run(folders):
+    ScorecardClassifier().fit(*load("pima", folders))
     header("data", "fit, s", "× forest", "log loss", "tuned LightGBM's", "overlap of two seeds")
-    results = [compare(*load(name, folder)) for name in REAL]
+    results = [compare(*load(name, folders)) for name in REAL]
     for name, figures in (*zip(REAL, results, strict=True), ("mean", np.mean(results, axis=0))):
         row(name, *map(float, figures))
     print()
     at_scale()
     if interpreter := os.environ.get("FASTERRISK_PYTHON"):
         print()
-        against_fasterrisk(interpreter, folder)
+        against_fasterrisk(interpreter, folders)
 
 
 def compare(X, y):
@@ -68,19 +69,6 @@ def flags(model, X):
     return np.array([model.choose(**goal).flags(X) for goal in goals])
 
 
-def tuned_lightgbm(X, y):
-    """With the trees' size and number chosen by cross-validation."""
-    usual, trials = {"objective": "binary", "verbose": -1, "n_jobs": 1}, []
-    rate = 0.05 if len(y) < 5000 else 0.2
-    for n_leaves in (2, 6, 31):
-        settings = {**usual, "num_leaves": n_leaves, "learning_rate": rate}
-        stop = [early_stopping(30, verbose=False)]
-        losses = cv(settings, LightDataset(X, y), 600, nfold=3, callbacks=stop)
-        losses = losses["valid binary_logloss-mean"]
-        trials.append((losses[-1], {**settings, "n_estimators": len(losses)}))
-    return LGBMClassifier(**min(trials, key=lambda trial: trial[0])[1]).fit(X, y)
-
-
 def at_scale():
     (X, y), (X_new, _) = rare_events(10**6), rare_events(10**6, seed=1)
     their_fit, peer = timed(LGBMClassifier(n_jobs=1, verbose=-1).fit, X, y)
@@ -91,11 +79,11 @@ def at_scale():
     row(f"predict_proba, {model.card_.n_tests} tests", ours, theirs, ours / theirs)
 
 
-def against_fasterrisk(interpreter, folder):
+def against_fasterrisk(interpreter, folders):
     header("16 items", "card, s", "FasterRisk, s", "ratio")
     ratios = []
     for name in os.environ.get("FASTERRISK_SETS", " ".join(REAL)).split():
-        X, y = load(name, folder)
+        X, y = load(name, folders)
         ours, _ = timed(ScorecardClassifier(16).fit, X, y)
         with TemporaryDirectory() as work:
             np.save(path := Path(work) / "rows.npy", np.c_[y == 1, binarised(X)])

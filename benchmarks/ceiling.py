@@ -3,7 +3,8 @@
 import numba
 import numpy as np
 
-from benchmarks.common import header, load, row, timed
+from benchmarks.common import header, row, timed
+from benchmarks.datasets import load
 from benchmarks.engine import SETS
 from evohull import CHMOGPClassifier
 from evohull.labelled.rows import labelled_rows
@@ -28,13 +29,13 @@ def read_and_count(bits, picks):
     return total
 
 
-def run(folder):
+def run(folders):
     header(
         "data", "KB a bit row", "ceiling, trees a second", "GB/s", "evohull, not looked up", "share"
     )
     rng = np.random.default_rng(0)
     for name in SETS:
-        X, y = load(name, folder)
+        X, y = load(name, folders)
         sample = Sample.of(labelled_rows(X, y), as_table(X), y == 1)
         n_words = len(Layout.of_labels(sample.is_positive, sample.weights).rows) // 64
         bits = rng.integers(2**63, size=(TESTS_IN_PLAY, n_words), dtype=np.uint64)

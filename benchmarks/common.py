@@ -4,21 +4,10 @@ import sys
 import time
 
 import numpy as np
-import pandas as pd
 from sklearn.compose import make_column_selector, make_column_transformer
 from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
-
-from evohull.study.datasets import load_dataset
-
-
-def load(name, folder):
-    """A data set as users would pass it: a pandas frame, and labels with 1 for the rarer class."""
-    dataset = load_dataset(name, folder)
-    frame = pd.DataFrame({column.name: column.cells for column in dataset.columns})
-    nominal = [column.name for column in dataset.columns if not column.kind.is_ordered]
-    return frame.astype(dict.fromkeys(nominal, "category")), dataset.classes
 
 
 def encoder():

@@ -2,7 +2,8 @@ import numpy as np
 from pyoperon.sklearn import SymbolicRegressor
 from scipy.stats import gmean
 
-from benchmarks.common import header, load, row, timed
+from benchmarks.common import header, row, timed
+from benchmarks.datasets import load
 from evohull import CHMOGPClassifier
 from evohull.rules.evaluate import Evaluator
 from evohull.search.paper.algorithms import ALGORITHMS
@@ -12,18 +13,18 @@ from evohull.table.table import as_table
 SETS = ["pima", "kr-vs-kp", "magic04", "adult", "skin"]
 
 
-def run(folder):
-    CHMOGPClassifier(max_evaluations=100).fit(*load("pima", folder))
-    against_operon(folder)
-    eight_algorithms(folder)
-    table_13(folder)
+def run(folders):
+    CHMOGPClassifier(max_evaluations=100).fit(*load("pima", folders))
+    against_operon(folders)
+    eight_algorithms(folders)
+    table_13(folders)
 
 
-def against_operon(folder):
+def against_operon(folders):
     header("data", "evohull", "looked up", "Operon", "ratio", "NumPy", "ratio")
     ratios = []
     for name in SETS:
-        X, y = load(name, folder)
+        X, y = load(name, folders)
         model = CHMOGPClassifier(max_tests=16, max_evaluations=200_000)
         ours = model.max_evaluations / timed(model.fit, X, y, repeats=3)[0]
         operon, numpy = operon_rate(X, y), numpy_rate(model, X, y)
@@ -54,11 +55,11 @@ def numpy_rate(model, X, y):
     return len(rules) / seconds
 
 
-def eight_algorithms(folder):
+def eight_algorithms(folders):
     """Microseconds for each evaluation with the paper's settings, and with 16 tests at most."""
     print()
     header("µs an evaluation, pima", *ALGORITHMS)
-    data = load("pima", folder)
+    data = load("pima", folders)
     for options in ({}, {"max_tests": 16}, {"population_size": 100}):
         models = [CHMOGPClassifier(name, **options) for name in ALGORITHMS]
         row(
@@ -67,11 +68,11 @@ def eight_algorithms(folder):
         )
 
 
-def table_13(folder):
+def table_13(folders):
     budgets = {name: known.table_13 for name, known in KNOWN.items() if known.table_13}
     seconds = sum(
         timed(
-            CHMOGPClassifier(population_size=100, max_evaluations=budget).fit, *load(name, folder)
+            CHMOGPClassifier(population_size=100, max_evaluations=budget).fit, *load(name, folders)
         )[0]
         for name, budget in budgets.items()
     )

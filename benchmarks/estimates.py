@@ -9,7 +9,7 @@ from tests import simulation
 N_TRIALS = 5  # for each of the two kinds of column
 
 
-def run(folder):
+def run(folders):
     titles = ["true", "recall stated", "true", "covered"]
     header("%", "rules: FPR stated", *titles, "card: FPR stated", *titles)
     for design in simulation.DESIGNS:

@@ -24,7 +24,7 @@ COLD = {
 }
 
 
-def run(folder):
+def run(folders):
     for model in (HullClassifier(), CHMOGPClassifier(), MOGAECClassifier(n_generations=1)):
         model.fit(*rare_events(200, prevalence=0.3))
     with TemporaryDirectory() as name:

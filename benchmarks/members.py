@@ -1,4 +1,4 @@
-"""scikit-learn fits and predicts a sample of the very members that a fit evaluated."""
+"""scikit-learn fits and predicts a sample of the very members that the paper's search scored."""
 
 import warnings
 
@@ -6,27 +6,28 @@ import numpy as np
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.neural_network import MLPClassifier
 
-from benchmarks.common import header, in_process, load, row, timed
+from benchmarks.common import header, in_process, row, timed
+from benchmarks.datasets import load
 from evohull import MOGAECClassifier
-from evohull.ensemble import network
+from evohull.ensemble import network, traits, tuning
 from evohull.ensemble.member_scorer import MemberScorer
 
 SETS = ["iris", "heart-cleveland", "ionosphere", "pima", "tic-tac-toe"]
 LARGE_FIT = """
 from benchmarks.common import rare_events
 from evohull import MOGAECClassifier
-MOGAECClassifier(n_generations=10).fit(*rare_events(50_000, 20, 0.3))
+MOGAECClassifier("knn", as_published=True, n_generations=10).fit(*rare_events(50_000, 20, 0.3))
 """
 
 
-def run(folder):
+def run(folders):
     warnings.simplefilter("ignore")
-    MOGAECClassifier("mixed", n_generations=1).fit(*load("iris", folder))
+    MOGAECClassifier("mixed", n_generations=1).fit(*load("iris", folders))
     header("member evaluations a second", "evohull", "looked up", "scikit-learn", "ratio")
-    for member, generations in (("knn", 300), ("mlp", 60)):
+    for member, generations in (("knn", 300), ("mlp", 30)):
         for name in SETS:
-            model = MOGAECClassifier(member, n_generations=generations)
-            seconds, scorer, genomes = fit_and_sample(model, *load(name, folder))
+            model = MOGAECClassifier(member, as_published=True, n_generations=generations)
+            seconds, scorer, genomes = fit_and_sample(model, *load(name, folders))
             theirs = len(genomes) / timed(rerun, member, scorer, genomes)[0]
             ours = model.n_evaluations_ / seconds
             row(
@@ -58,16 +59,16 @@ def fit_and_sample(model, X, y):
 
 
 def rerun(member, scorer, genomes):
-    features, classes = scorer.store
+    features, classes = scorer._trainer.store
+    n_hidden, schedule, _ = traits.network_of(np.empty(0), *features.shape)
+    steps = {"max_iter": schedule.n_epochs, "batch_size": network.BATCH, "n_iter_no_change": 99}
+    folds = np.arange(len(classes)) % tuning.FOLDS
     for subset, k in genomes:
-        peer = KNeighborsClassifier(min(k, np.count_nonzero(subset)), metric="manhattan")
-        if member == "mlp":
-            steps = {
-                "max_iter": network.EPOCHS,
-                "batch_size": network.BATCH,
-                "n_iter_no_change": 99,
-            }
-            peer = MLPClassifier(
-                (network.HIDDEN,), learning_rate_init=network.LEARNING_RATE, **steps
-            )
-        peer.fit(features[subset], classes[subset]).predict(scorer.scored_rows)
+        if member == "knn":
+            peer = KNeighborsClassifier(min(k, np.count_nonzero(subset)), metric="manhattan")
+            peer.fit(features[subset], classes[subset]).predict(features)
+            continue
+        peer = MLPClassifier((n_hidden,), learning_rate_init=schedule.first_rate, **steps)
+        for fold in range(tuning.FOLDS):
+            if (rows := subset & (folds != fold)).any():
+                peer.fit(features[rows], classes[rows]).predict(features[folds == fold])

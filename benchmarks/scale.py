@@ -14,7 +14,7 @@ print(timed(HullClassifier().fit, X, y)[0], X.nbytes / 1e9)
 """
 
 
-def run(folder):
+def run(folders):
     HullClassifier().fit(*rare_events(300, prevalence=0.3))
     (X, y), (X_new, y_new) = rare_events(10**6), rare_events(10**6, seed=1)
     their_fit, peer = timed(LGBMClassifier(n_jobs=1, verbose=-1).fit, X, y)

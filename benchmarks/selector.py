@@ -4,17 +4,18 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.model_selection import train_test_split
 
-from benchmarks.common import encoder, header, load, row, timed
+from benchmarks.common import encoder, header, row, timed
+from benchmarks.datasets import load
 from evohull import EnsembleSelector
 
 MOST = 30
 
 
-def run(folder):
+def run(folders):
     header("test accuracy, %", "300 trees", "selected", "trees", "seconds", "greedy", "first 30")
     results = []
     for name in ("kr-vs-kp", "magic04", "adult", "skin"):
-        X, y = load(name, folder)
+        X, y = load(name, folders)
         X, X_rest, y, y_rest = train_test_split(
             encoder().fit_transform(X), y, train_size=0.5, random_state=0
         )

@@ -34,7 +34,7 @@ duckdb.sql(f"COPY ({query}) TO 'b.csv'")
 """
 
 
-def run(folder):
+def run(folders):
     with TemporaryDirectory() as name:
         work = Path(name)
         for n_rows, file in ((20_000, "small.csv"), (10**7, "large.csv")):

@@ -2,16 +2,16 @@ from dataclasses import replace
 from tempfile import TemporaryDirectory
 
 from benchmarks.common import header, row, timed
+from benchmarks.datasets import load
 from evohull.search.paper.algorithms import ALGORITHMS
 from evohull.study import Study, run_study
 
 
-def run(folder):
+def run(folders):
     names = ["australian", "german", "pima", "sonar"]
     study = Study(
-        datasets=names,
+        datasets={name: load(name, folders) for name in names},
         methods={a: a for a in ALGORITHMS},
-        data=folder,
         repeats=1,
         evaluations="table-3",
     )

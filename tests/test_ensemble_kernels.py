@@ -68,9 +68,10 @@ def test_the_network_trains_as_scikit_learns_does_from_the_same_start(n_hidden):
     for _ in range(schedule.n_epochs):
         oracle.partial_fit(x.astype(float), y)
     assert work.matrices[0, :4] == pytest.approx(oracle.coefs_[0], abs=2e-3)
-    answers = np.empty(len(x), dtype=np.int16)
-    network.classify(answers, x, work)
-    assert (answers == oracle.predict(x.astype(float))).all()
+    for new in (x, rng.normal(size=(150, 4)).astype(np.float32)):
+        assert (
+            network.classify(work.matrices[0], new, 3) == oracle.predict(new.astype(float))
+        ).all()
 
 
 @pytest.mark.parametrize("view", View)

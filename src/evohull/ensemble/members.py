@@ -9,8 +9,9 @@ import numpy as np
 from evohull.arrays import Flags
 from evohull.ensemble import neighbours, network
 from evohull.ensemble.decision_tree import Split, Tree, tests_of
-from evohull.ensemble.neighbours import Classes, Features, Queries, Store
+from evohull.ensemble.neighbours import Classes, Queries, Store
 from evohull.rules.text import one_line
+from evohull.table.encoding import Features
 
 _NO_LISTS = np.empty((0, 0), dtype=np.uint32)
 
@@ -42,11 +43,7 @@ class NetworkMember:
     n_classes: int
 
     def classify(self, features: Features) -> Classes:
-        answers = np.empty(len(features), dtype=np.int16)
-        work = network.Work.sized(features.shape[1], self.weights.shape[1], self.n_classes)
-        work.matrices[0] = self.weights
-        network.classify(answers, features, work)
-        return answers
+        return network.classify(self.weights, features, self.n_classes)
 
     @property
     def in_words(self) -> str:

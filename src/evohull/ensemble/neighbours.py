@@ -12,8 +12,8 @@ from numpy.typing import NDArray
 
 from evohull.arrays import Flags, Floats, Ints
 from evohull.runtime.compiling import helper, inline, instruction, kernel
+from evohull.table.encoding import Features
 
-Features = NDArray[np.float32]
 Classes = NDArray[np.int16]
 
 MAX_K = 15

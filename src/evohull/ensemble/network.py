@@ -10,10 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from evohull.arrays import Floats, Ints, Words
-from evohull.ensemble.lanes import LANES, add_outer, add_products, dot
-from evohull.ensemble.neighbours import Classes, Features, Store
-from evohull.runtime.compiling import helper, inline, kernel
+from evohull.ensemble.lanes import LANES, ROW_LANES, add_outer, add_products, add_row_products, dot
+from evohull.ensemble.neighbours import Classes, Store
+from evohull.runtime.compiling import inline, kernel
 from evohull.runtime.random import below, shuffle_in, uniform
+from evohull.table.encoding import Features
 
 BATCH = 32
 _NOISES = 1024
@@ -68,11 +69,59 @@ def train(
                 _update(work.matrices, place % BATCH + 1, n_updates, rate, schedule.decay)
 
 
+class Layer(NamedTuple):
+    weights: Features  # by unit, then input
+    biases: Features
+    values: Features  # by unit, then row of a block
+
+
+def _layers_of(weights: Features, n_features: int, n_classes: int) -> list[Layer]:
+    hidden, rest = (weights[:n_features].T.copy(), weights[n_features]), weights[n_features + 1 :]
+    pairs = hidden, (rest[:n_classes], rest[n_classes:].ravel()[:n_classes])
+    return [Layer(own, first, np.empty((len(own), ROW_LANES), np.float32)) for own, first in pairs]
+
+
+def classify(weights: Features, features: Features, n_classes: int) -> Classes:
+    """It is quickest if `features` are stored by column."""
+    n_rows, n_features = features.shape
+    if n_rows < ROW_LANES:
+        features = np.concatenate([features, np.zeros((ROW_LANES, n_features), np.float32)])
+    answers = np.empty(len(features), dtype=np.int16)
+    layers = _layers_of(weights, n_features, n_classes)
+    inputs = np.empty((n_features, ROW_LANES), np.float32)
+    _classify(answers, np.ascontiguousarray(features.T), inputs, *layers)
+    return answers[:n_rows]
+
+
 @kernel
-def classify(out: Classes, features: Features, work: Work) -> None:
-    """Answer for each row, with the weights in `work`."""
-    for row in range(len(out)):
-        out[row] = _forward(features[row], work)
+def _classify(
+    out: Classes, features: Features, inputs: Features, hidden: Layer, scores: Layer
+) -> None:
+    for block in range(0, len(out), ROW_LANES):
+        start = min(block, len(out) - ROW_LANES)
+        for feature in range(len(inputs)):  # side by side, they do not fight for the cache
+            own, given = inputs[feature], features[feature, start:]
+            for row in range(ROW_LANES):
+                own[row] = given[row]
+        _fill(hidden, inputs, np.float32(0))
+        _fill(scores, hidden.values, np.float32(-np.inf))
+        answers, highest = out[start : start + ROW_LANES], scores.values[0]
+        for label in range(len(scores.biases)):
+            own = scores.values[label]
+            for row in range(len(answers)):
+                answers[row] = label if not label or own[row] > highest[row] else answers[row]
+                highest[row] = max(highest[row], own[row])
+
+
+@inline
+def _fill(layer: Layer, inputs: Features, least: np.float32) -> None:
+    for unit in range(len(layer.biases)):
+        values, bias = layer.values[unit], layer.biases[unit]
+        for row in range(ROW_LANES):
+            values[row] = bias
+        add_row_products(values, 0, inputs, layer.weights[unit])
+        for row in range(ROW_LANES):
+            values[row] = max(values[row], least)
 
 
 @inline
@@ -90,14 +139,14 @@ def _blur(out: Features, inputs: Features, noise: Features) -> None:
         out[feature] = inputs[feature] + noise[feature]
 
 
-@helper
+@inline
 def _forward(inputs: Features, work: Work) -> int:
     """Fill the hidden layer and the scores. Returns the class that scores highest."""
     weights, hidden, scores = work.matrices[_WEIGHTS], work.hidden[0], work.scores
     for unit in range(len(hidden)):
         hidden[unit] = weights[len(inputs), unit]
     for start in range(0, len(hidden), LANES):
-        add_products(hidden, start, weights, inputs)
+        add_products(hidden[start:], start, weights, inputs)
     for unit in range(len(hidden)):
         hidden[unit] = max(hidden[unit], np.float32(0))
     outputs, best = weights[len(inputs) + 1 :], 0
@@ -131,7 +180,7 @@ def _add_gradient(truth: int, weight: np.float32, work: Work) -> None:
     for unit in range(len(slopes)):
         slopes[unit] = 0
     for start in range(0, len(hidden), LANES):
-        add_products(slopes, start, work.matrices[_WEIGHTS, first_output:], scores)
+        add_products(slopes[start:], start, work.matrices[_WEIGHTS, first_output:], scores)
         add_outer(gradient[first_output:], start, hidden, scores)
     for unit in range(len(slopes)):
         slopes[unit] *= np.float32(hidden[unit] > 0)

@@ -43,9 +43,14 @@ class Pool:
         return encoded.joined(Inputs.of(self._numbered[1], schema))
 
     def answers(self, table: Table, places: Sequence[int], n_jobs: int | None) -> list[Classes]:
+        with Workers(n_jobs) as workers:
+            blocks = [self._answers(block, places, workers) for _, block in table.blocks()]
+        return list(np.hstack(blocks))
+
+    def _answers(self, table: Table, places: Sequence[int], workers: Workers) -> list[Classes]:
         nodes = self._numbered[0]
         ranges = self._tests.on(table) if nodes.keys() & places else None
-        features = self.encoder.encode(table) if set(places) - nodes.keys() else None
+        features = self.encoder.by_feature(table).T if set(places) - nodes.keys() else None
 
         def answers(place: int) -> Classes:
             member = self.members[place]
@@ -55,8 +60,7 @@ class Pool:
             assert features is not None
             return member.classify(features)
 
-        with Workers(n_jobs) as workers:
-            return workers.map(answers, places)
+        return workers.map(answers, places)
 
     @cached_property
     def _numbered(self) -> tuple[dict[int, Ints], list[Test]]:

@@ -11,6 +11,7 @@ from evohull.policies.text import policy_text
 from evohull.rules.conditions import Test, all_of, opposite
 from evohull.rules.export import python
 from evohull.rules.inputs import Inputs
+from evohull.rules.simplify import simplify
 from evohull.table.schema import Schema
 
 if TYPE_CHECKING:
@@ -94,7 +95,10 @@ class TreeVote:
     def _text(self, tree: Tree) -> str:
         """As a policy, with a tier for each leaf."""
         paths, numbers = zip(*_leaves(_branches(tree)[0]), strict=True)
-        conditions, labels = [all_of(*path) for path in paths], [self.classes[n] for n in numbers]
+        conditions, labels = (
+            [simplify(all_of(*path)) for path in paths],
+            [self.classes[n] for n in numbers],
+        )
         if len(labels) == 1:
             return policy_text([True], labels * 2, self._inputs_of([]))
         return policy_text(conditions[:-1], labels, self._inputs_of([tree]))

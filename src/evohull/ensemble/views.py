@@ -6,7 +6,7 @@ import numpy as np
 
 from evohull.arrays import Floats
 from evohull.ensemble import tuning
-from evohull.ensemble.neighbours import Features
+from evohull.table.encoding import Features
 
 _RIDGE = 1e-3  # of the mean variance, so that rounding noise is not blown up
 _ROWS = 20_000  # that are enough for a covariance

@@ -90,6 +90,8 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
                 f"The columns must be those of the fit, in order: {listing(self._names)}. "
                 f"They are {listing(table.names)}."
             )
+        if table.names == self._names:
+            return table
         return table.renamed(dict(zip(self._names, table.names, strict=True)))
 
     def _seed(self) -> int:

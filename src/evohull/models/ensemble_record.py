@@ -11,7 +11,7 @@ from evohull.ensemble.decision_tree import MAX_DEPTH, Split, Tree, is_usable
 from evohull.ensemble.lanes import LANES
 from evohull.ensemble.level_two import FrontPoint
 from evohull.ensemble.members import Member, NeighboursMember, NetworkMember, TreeMember
-from evohull.ensemble.neighbours import Features, Store
+from evohull.ensemble.neighbours import Store
 from evohull.ensemble.pool import Pool
 from evohull.ensemble.voting import Ensemble, HeldOut
 from evohull.errors import EvohullError
@@ -30,7 +30,7 @@ from evohull.models.records import (
 from evohull.rules.conditions import Test
 from evohull.rules.inputs import Inputs
 from evohull.rules.text import one_line
-from evohull.table.encoding import Encoder, Scaled
+from evohull.table.encoding import Encoder, Features, Scaled
 from evohull.table.schema import Schema
 
 USE_SKOPS = (

@@ -112,8 +112,10 @@ def read_all(name: str, texts: tuple[str, ...], kind: Kind | None, form: Format)
 
 def _typed(stored: Column, kind: Kind, known: Format | None, conventions: Conventions) -> Column:
     """A column that is stored as numbers, dates, times or Booleans only needs its markers read."""
-    form = replace(known or stored.format, missing=_markers(known, conventions))
-    column = stored
+    form, column = known or stored.format, stored
+    if kind is stored.kind and form == PLAIN and not conventions.missing:
+        return stored if form is stored.format else replace(stored, format=form)
+    form = replace(form, missing=_markers(known, conventions))
     if markers := [stored.cell_of(value) for value in marker_values(stored.kind, form)]:
         column = replace(
             stored, cells=np.where(np.isin(stored.cells, markers), np.nan, stored.cells)

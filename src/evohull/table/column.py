@@ -93,7 +93,9 @@ class Column:
         return float(cell)
 
     def take(self, rows: AnyArray | slice) -> "Column":
-        return replace(self, cells=self.cells[rows])
+        return Column(
+            self.name, self.kind, self.cells[rows], self.levels, self.format, self.is_declared
+        )
 
     def without_unused_levels(self) -> "Column":
         used = list(self.level_counts()) if self.kind is Kind.TEXT else []

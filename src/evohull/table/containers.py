@@ -10,7 +10,7 @@ import numpy as np
 from evohull.arrays import AnyArray, TableLike
 from evohull.errors import EvohullError
 from evohull.table.column import Column
-from evohull.table.convert import column_from_array, column_from_series
+from evohull.table.convert import column_from_array, column_from_frame
 
 
 def stored_columns(
@@ -41,7 +41,7 @@ def stored_columns(
             list(map(str, frame.columns)) if is_named else _positional(len(frame.columns), names)
         )
         keys = dict(zip(named, frame.columns, strict=True))
-        return named, len(frame), cache(lambda n: column_from_series(n, frame.get_column(keys[n])))
+        return named, len(frame), cache(lambda name: column_from_frame(name, frame, keys[name]))
     matrix = _as_matrix(data)
     named = _positional(matrix.shape[1], names)
     places = {name: place for place, name in enumerate(named)}

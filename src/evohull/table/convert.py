@@ -12,6 +12,7 @@ from evohull.table.column import Column
 from evohull.table.formats import Format
 from evohull.table.kinds import Kind
 
+_FEW_CATEGORIES = 100
 ZONED = Format(marks_seen="+")  # of moments that carry a time zone
 
 
@@ -36,6 +37,19 @@ def column_from_array(name: str, vector: AnyArray) -> Column:
     raise _unusable(name, vector.dtype)
 
 
+def column_from_frame(name: str, frame: nw.DataFrame[Any], key: Any) -> Column:
+    """pandas' commonest types are read directly, as on few rows Narwhals takes most of the time."""
+    if frame.implementation.is_pandas():
+        stored = frame.to_native()[key].values
+        if isinstance(stored, np.ndarray) and stored.dtype.kind in "fiub":
+            return column_from_array(name, stored)
+        if stored.dtype.name == "category" and len(stored.categories) <= _FEW_CATEGORIES:
+            is_used = np.bincount(stored.codes + np.int64(1), minlength=len(stored.categories) + 1)
+            pairs = zip(stored.categories.tolist(), is_used[1:].tolist(), strict=True)
+            return _declared(_from_values(name, stored.codes, [v if n else None for v, n in pairs]))
+    return column_from_series(name, frame.get_column(key))
+
+
 def column_from_series(name: str, series: nw.Series[Any]) -> Column:
     dtype = series.dtype
     if dtype == nw.Decimal:  # Arrow's own cast to float64 is often off by one in the last place
@@ -53,8 +67,10 @@ def column_from_series(name: str, series: nw.Series[Any]) -> Column:
     if dtype.is_nested() or dtype == nw.Duration:
         raise _unusable(name, dtype)
     column = _from_categories(name, series)
-    if dtype not in (nw.Categorical, nw.Enum):
-        return column
+    return _declared(column) if dtype in (nw.Categorical, nw.Enum) else column
+
+
+def _declared(column: Column) -> Column:
     kind = Kind.CODE if column.kind is Kind.NUMBER else column.kind
     return replace(column, kind=kind, is_declared=True)
 

@@ -1,6 +1,7 @@
 """A table as a matrix of comparable numbers, for models that measure distances."""
 
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 from math import sqrt
 
 import numpy as np
@@ -10,6 +11,8 @@ from evohull.arrays import Floats, Ints
 from evohull.table.column import Column
 from evohull.table.kinds import Kind
 from evohull.table.table import Table
+
+Features = NDArray[np.float32]
 
 _MAX_CATEGORIES = 48
 _TAIL = 0.005  # of the values, at each end, that may not stretch a column's scale
@@ -54,10 +57,13 @@ class Scaled:
             and 0 <= self.weight <= 2
         )
 
-    def encode(self, column: Column) -> list[Floats]:
+    def encode(self, column: Column, out: Features) -> None:
         is_missing = np.isnan(column.cells)
-        scaled = column.cells.clip(self.low, self.high) / self.spread - self.centre / self.spread
-        return [np.where(is_missing, 0.0, scaled), is_missing * sqrt(2)][: self.width]
+        scaled = np.minimum(np.maximum(column.cells, self.low), self.high) / self.spread
+        out[0] = (scaled - self.centre / self.spread) * self.weight
+        out[0, is_missing] = 0
+        if self.flags_missing:
+            out[1] = is_missing * (sqrt(2) * self.weight)
 
 
 @dataclass(frozen=True)
@@ -88,8 +94,9 @@ class OneHot:
         is_typed = all(isinstance(value, str) == (self.kind is Kind.TEXT) for value in self.values)
         return is_typed and 0 <= self.weight <= 2
 
-    def encode(self, column: Column) -> list[Floats]:
-        return [(column.cells == column.cell_of(value)) * 1.0 for value in self.values]
+    def encode(self, column: Column, out: Features) -> None:
+        cells = np.array([column.cell_of(value) for value in self.values] or [np.nan])
+        np.multiply(column.cells == cells[:, None], np.float32(self.weight), out=out)
 
 
 @dataclass(frozen=True)
@@ -116,10 +123,12 @@ class Encoder:
         """For each feature, the place of the column that it comes from."""
         return np.repeat(np.arange(len(self.parts)), [part.width for part in self.parts])
 
-    def encode(self, table: Table) -> NDArray[np.float32]:
-        sources = self.sources
-        features = np.zeros((len(sources), table.n_rows), dtype=np.float32)
-        for place, part in enumerate(self.parts):
-            encoded = part.encode(table.column(part.name, part.kind))
-            features[sources == place] = np.multiply(encoded or 0, part.weight)
-        return np.ascontiguousarray(features.T)
+    def encode(self, table: Table) -> Features:
+        return np.ascontiguousarray(self.by_feature(table).T)
+
+    def by_feature(self, table: Table) -> Features:
+        ends = [0, *accumulate(part.width for part in self.parts)]
+        features = np.empty((ends[-1], table.n_rows), dtype=np.float32)
+        for part, (start, stop) in zip(self.parts, pairwise(ends), strict=True):
+            part.encode(table.column(part.name, part.kind), features[start:stop])
+        return features

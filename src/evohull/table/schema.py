@@ -32,6 +32,9 @@ class Field:
     has_twins: bool = False  # some of its values differ only in case or punctuation
     profile: Profile | None = field(default=None, compare=False)
 
+    def __hash__(self) -> int:
+        return hash(self.name)
+
     @classmethod
     def of(cls, column: Column) -> "Field":
         values = column.levels if len(column.levels) <= FEW_VALUES else ()

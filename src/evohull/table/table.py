@@ -203,9 +203,9 @@ class Table:
             yield rows, self.take(np.arange(rows.start, rows.stop))
 
     def _column(self, name: str, field: Field | None) -> Column:
-        if (name, field) not in self._cleaned:
-            self._cleaned[name, field] = self._source(self._checked(name), field)
-        return self._cleaned[name, field]
+        if (column := self._cleaned.get((name, field))) is None:
+            column = self._cleaned[name, field] = self._source(self._checked(name), field)
+        return column
 
     def _checked(self, name: str) -> str:
         if name not in self._name_set:
