@@ -45,10 +45,10 @@ def test_two_first_runs_share_a_cache_that_a_helpers_change_invalidates(copied, 
 
 
 def test_a_change_to_any_kernel_file_moves_the_cache(copied, tmp_path, monkeypatch):
-    from evohull.runtime import compiling
+    from evohull.runtime import cache
 
-    monkeypatch.setattr(compiling, "_PACKAGE", tmp_path / "evohull")
-    folder_of = compiling._cache_folder.__wrapped__
+    monkeypatch.setattr(cache, "_PACKAGE", tmp_path / "evohull")
+    folder_of = cache._cache_folder.__wrapped__
     files = [
         f
         for f in (tmp_path / "evohull").rglob("*.py")

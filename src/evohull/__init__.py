@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from evohull.estimators.hull import HullClassifier as HullClassifier
     from evohull.estimators.loading import load as load
     from evohull.estimators.mogaec import MOGAECClassifier as MOGAECClassifier
+    from evohull.estimators.precompiling import precompile as precompile
     from evohull.estimators.score_hull import ScoreHull as ScoreHull
     from evohull.estimators.scorecard import ScorecardClassifier as ScorecardClassifier
     from evohull.estimators.selector import EnsembleSelector as EnsembleSelector
@@ -37,6 +38,7 @@ _HOMES = {
     "ScorecardClassifier": "estimators.scorecard",
     "evaluate": "evaluation.evaluate",
     "load": "estimators.loading",
+    "precompile": "estimators.precompiling",
     "predict_file": "models.streaming",
     "read_labelled": "labelled.reading",
     "read_rules": "rules.rule_files",

@@ -20,6 +20,7 @@ from evohull.limits import MAX_TESTS
 from evohull.rules.clauses import clause_lines
 from evohull.rules.conditions import Term, count_tests, points_of_at_least
 from evohull.rules.evaluate import total_points
+from evohull.rules.export.row_function import NAME, Row, RowFunction
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule, label_text
 from evohull.rules.text import one_line
@@ -147,6 +148,50 @@ class Card:
         [0.1, 0.5]
         """
         return self._known_risks.at(total_points(self.terms, self.inputs.read(X)))
+
+    def points_one(self, row: Row) -> float:
+        """Score one row in a few microseconds, as inside a request.
+
+        Parameters
+        ----------
+        row : mapping
+            From each column's name to its value, or to its text.
+
+        Returns
+        -------
+        int or float
+            What `points` gives for it.
+
+        Examples
+        --------
+        >>> from evohull import Card
+        >>> Card.parse("age < 30: +2 | >= 30: 0").points_one({"age": 25})
+        2
+        """
+        return self.scale.of_total(self._of_row(row))
+
+    def risk_one(self, row: Row) -> float:
+        """Give one row's risk in a few microseconds, as inside a request.
+
+        Parameters
+        ----------
+        row : mapping
+            From each column's name to its value, or to its text.
+
+        Returns
+        -------
+        float
+            What `risk` gives for it.
+
+        Examples
+        --------
+        >>> from evohull import ScorecardClassifier
+        >>> X, y = {"smoker": [False, False, True, True]}, [0, 1, 0, 1]
+        >>> card = ScorecardClassifier().fit(X, y, counts=[900, 100, 500, 500]).card_
+        >>> round(card.risk_one({"smoker": True}), 1)
+        0.5
+        """
+        return self._known_risks.of_total(self._of_row(row))
 
     def reasons(self, X: TableLike, n: int = 4, wording: Wording = None) -> list[list[str]]:
         """Name the columns that gave each row the most points above their best band.
@@ -450,6 +495,11 @@ class Card:
     def _points_text(self) -> str:
         lines = text.points_lines(self.layout, self.scale)
         return "\n".join([self._heading, *lines, *clause_lines(self.inputs)])
+
+    @cached_property
+    def _of_row(self) -> RowFunction:
+        """It gives the card's own points, on no other scale."""
+        return RowFunction(replace(self, scale=OWN_POINTS).to_python(NAME), self.inputs)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Card) and self._points_text == other._points_text

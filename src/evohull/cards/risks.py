@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from math import exp
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,10 @@ class Risks:
 
     def at(self, scores: AnyArray) -> Floats:
         return risk_at(scores, self.intercept, self.slope)
+
+    def of_total(self, points: int) -> float:
+        """As `at` does, without NumPy's overhead."""
+        return 1 / (1 + exp(min(-self.intercept - self.slope * points, 700)))
 
     def rows(self, in_bands: bool = False) -> list[RiskRow]:
         """One for each score, or for each of a few bands of them."""

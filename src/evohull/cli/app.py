@@ -202,3 +202,16 @@ def study(
     from evohull.cli.study import run
 
     run(source, output, data, quick, repeats, jobs, scheduler)
+
+
+@app.command()
+def precompile(
+    methods: Annotated[
+        list[str] | None, Argument(help="hull, scorecard, ch-mogp or mogaec; all by default.")
+    ] = None,
+) -> None:
+    """Compile now what the first fit would, as when a container image is built."""
+    from evohull.cli.output import note
+    from evohull.estimators.precompiling import METHODS, precompile
+
+    note(f"The compiled code is in {precompile(methods or METHODS)}.")

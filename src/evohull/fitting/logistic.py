@@ -47,7 +47,8 @@ def _newton_step(
     curvature = weights * np.maximum(fitted * (1 - fitted), 1e-9)
     pull = curvature * log_odds + weights * (chances - fitted)
     centre = curvature @ x / curvature.sum()
-    scaled = (x - centre) * np.sqrt(curvature)[:, None]
+    scaled = x - centre
+    scaled *= np.sqrt(curvature)[:, None]
     upper = cholesky(scaled.T @ scaled + penalty)
     wanted = solve_triangular(upper, pull @ x - pull.sum() * centre, trans="T")
     coefficients, _ = nnls(upper, wanted, maxiter=50 * len(wanted))

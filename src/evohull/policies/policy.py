@@ -22,6 +22,7 @@ from evohull.roc.rates import Rates, Source
 from evohull.rules.conditions import Condition, any_of
 from evohull.rules.evaluate import Evaluator, measure, outcomes_of
 from evohull.rules.explanations import explanations
+from evohull.rules.export.row_function import NAME, Row, RowFunction
 from evohull.rules.inputs import Inputs
 from evohull.rules.rule import Rule
 from evohull.rules.rule_files import joint_schema
@@ -138,6 +139,28 @@ class Policy:
         ['block', 'review', 'pass']
         """
         return np.array(self.actions).take(self._places(self.inputs.read(X)))
+
+    def predict_one(self, row: Row) -> Label:
+        """Give one row's action in a few microseconds, as inside a request.
+
+        Parameters
+        ----------
+        row : mapping
+            From each column's name to its value, or to its text.
+
+        Returns
+        -------
+        label
+            What `predict` gives for it.
+
+        Examples
+        --------
+        >>> from evohull import Policy
+        >>> Policy({"block": "x >= 9", "review": "x >= 5"}).predict_one({"x": 6})
+        'review'
+        """
+        action: Label = self._of_row(row)
+        return action
 
     def explain(self, X: TableLike) -> list[list[str]]:
         """Give what put each row in its tier or, for a row in none, what kept it out of them all.
@@ -390,6 +413,10 @@ class Policy:
         evaluator = Evaluator(table)
         places: Ints = np.argmax(list(map(evaluator.holds, [*self.conditions, True])), axis=0)
         return places
+
+    @cached_property
+    def _of_row(self) -> RowFunction:
+        return RowFunction(self.to_python(NAME), self.inputs)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Policy) and str(self) == str(other)

@@ -19,6 +19,7 @@ from evohull.rules.clauses import clause_lines
 from evohull.rules.conditions import Condition, added_part, count_tests
 from evohull.rules.evaluate import Evaluator, measure, outcomes_of
 from evohull.rules.explanations import explanations
+from evohull.rules.export.row_function import NAME, Row, RowFunction
 from evohull.rules.inputs import Inputs
 from evohull.rules.simplify import simplify
 from evohull.table.schema import Schema
@@ -142,6 +143,28 @@ class Rule:
         ['refer', 'pass']
         """
         return np.array([self.negative, self.positive]).take(self.flags(X).view(np.uint8))
+
+    def predict_one(self, row: Row) -> Label:
+        """Label one row in a few microseconds, as inside a request.
+
+        Parameters
+        ----------
+        row : mapping
+            From each column's name to its value, or to its text.
+
+        Returns
+        -------
+        label
+            What `predict` gives for it.
+
+        Examples
+        --------
+        >>> from evohull import Rule
+        >>> Rule.parse("IF amount >= 900 THEN 'review' ELSE 'pass'").predict_one({"amount": 950})
+        'review'
+        """
+        label: Label = self._of_row(row)
+        return label
 
     def explain(self, X: TableLike) -> list[list[str]]:
         """Give the tests that decided each row, worded so that they are true of it.
@@ -425,6 +448,10 @@ class Rule:
     @cached_property
     def _key(self) -> tuple[object, ...]:
         return self.condition, self.positive, self.negative, clause_lines(self.inputs)
+
+    @cached_property
+    def _of_row(self) -> RowFunction:
+        return RowFunction(self.to_python(NAME), self.inputs)
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Rule) and self._key == other._key

@@ -1,45 +1,45 @@
-"""How kernels are compiled and cached.
+"""How kernels are compiled.
 
-Numba's own cache looks only at the file of the function that it caches, so it would keep running
-old code after a helper in another file changed. Ours is keyed on every file that holds kernels.
+Numba would optimise each helper and make machine code of it, and then do so again in every caller.
+Here a helper is only translated, and LLVM's work is done once, on the kernel as a whole.
 """
 
-import hashlib
-import sys
+import gc
 from collections.abc import Callable
-from contextlib import suppress
 from functools import cache
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
-from llvmlite.binding import get_host_cpu_name
-from numba.core import caching
-from numba.extending import intrinsic, register_jitable
-from platformdirs import user_cache_path
+from llvmlite.binding import Linkage
+from numba import types
+from numba.core import codegen, compiler
+from numba.core.registry import cpu_target
+from numba.core.typing.templates import AbstractTemplate, infer_global
+from numba.extending import intrinsic, lower_builtin
+
+from evohull.runtime.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-_PACKAGE = Path(__file__).parent.parent
 # Without Numba's runtime there is no reference counting on array arguments, and no allocation.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 def kernel(function: Function) -> Function:
     """An entry point from Python. It releases the GIL, and works in buffers that it is given."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
-    dispatcher._cache = _Cache(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_KernelCompiler, **_OPTIONS)(function)
+    dispatcher._cache = KernelCache(function)
     return cast(Function, dispatcher)
 
 
 def helper(function: Function) -> Function:
     """A function for kernels to call. Called from Python, it runs as plain Python."""
-    return cast(Function, register_jitable(**_OPTIONS)(function))
+    return _registered(function, is_inlined=False)
 
 
 def inline(function: Function) -> Function:
     """A helper that is small or hot enough to be copied into its callers."""
-    return cast(Function, register_jitable(forceinline=True, **_OPTIONS)(function))
+    return _registered(function, is_inlined=True)
 
 
 def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
@@ -47,62 +47,64 @@ def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
     return cast(Callable[..., Any], intrinsic(definition))
 
 
-@cache
-def _cache_folder(subpackage: str) -> Path:
-    """Kernels call helpers from their own subpackage, from this one, `search` and `forests`."""
-    # Each kind of machine gets its own folder, so that those sharing a home cannot mix their code.
-    machine = numba.config.CPU_NAME or get_host_cpu_name(), numba.config.BOUNDSCHECK
-    digest = hashlib.sha256(f"{numba.__version__} {machine}".encode())
-    for folder in sorted({subpackage, "runtime", "search", "forests"}):
-        for source in sorted((_PACKAGE / folder).rglob("*.py")):
-            digest.update(source.read_bytes())
-    return Path(numba.config.CACHE_DIR or user_cache_path("evohull")) / digest.hexdigest()[:16]
+def _registered(function: Function, is_inlined: bool) -> Function:
+    @cache
+    def translated(arguments: tuple[Any, ...]) -> Any:
+        flags = cpu_target.options.parse_as_flags(compiler.Flags(), _OPTIONS)
+        flags.no_compile = flags.no_cpython_wrapper = True
+        flags.forceinline = is_inlined
+        contexts = cpu_target.typing_context, cpu_target.target_context
+        library = _HelperLibrary(cpu_target.target_context.codegen(), function.__name__)
+        return compiler.compile_extra(*contexts, function, arguments, None, flags, {}, library)
+
+    class Typing(AbstractTemplate):  # type: ignore[misc]
+        key = staticmethod(function)
+
+        def generic(self, arguments: Any, _keywords: Any) -> Any:
+            return translated(tuple(map(_plainest, arguments))).signature
+
+    def call(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        result = translated(signature.args)
+        context.add_linking_libs([result.library])
+        return context.call_internal(builder, result.fndesc, signature, arguments)
+
+    infer_global(function, types.Function(Typing))
+    lower_builtin(function, types.VarArg(types.Any))(call)
+    return function
 
 
-@cache
-def _announce() -> None:
-    print("evohull: compiling the search for this machine, once...", file=sys.stderr)
+def _plainest(kind: Any) -> Any:
+    """So that a constant or a narrow integer needs no translation of its own."""
+    kind = types.unliteral(kind)
+    return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
-class _Locator(caching._CacheLocator):  # type: ignore[misc]
-    def __init__(self, module: str) -> None:
-        self._py_file = module
-        self._folder = _cache_folder(module.split(".")[1])
+class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        pass
 
-    @classmethod
-    def from_function(cls, function: Callable[..., Any], _path: str) -> "_Locator":
-        return cls(function.__module__)
-
-    def get_cache_path(self) -> str:
-        return str(self._folder)
-
-    def get_source_stamp(self) -> str:
-        return self._folder.name
-
-    def get_disambiguator(self) -> str:
-        return self._py_file
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
-class _Files(caching.CompileResultCacheImpl):  # type: ignore[misc]
-    _locator_classes = (_Locator,)
+class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
+    def _optimize_final_module(self) -> None:
+        """Helpers become private, so that LLVM may drop the many arguments that they do not use."""
+        for function in self._final_module.functions:
+            if function.linkage == Linkage.linkonce_odr:
+                function.linkage = Linkage.internal
+        passes, builder = self._codegen._module_pass_manager()
+        passes.run(self._final_module, builder)
 
 
-class _Cache(caching.FunctionCache):  # type: ignore[misc]
-    """A cache that is damaged or unwritable costs a compilation, never a failure."""
-
-    _impl_class = _Files
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
+class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
+    def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__name__)
+        self.state.library.enable_object_caching()
+        was_collecting = gc.isenabled()
+        gc.disable()  # or it would walk the compiler's many objects again and again
         try:
-            compiled = super().load_overload(signature, context)
-        except Exception:  # a damaged file can fail to unpickle in any way
-            compiled = None
-            with suppress(OSError):
-                self.flush()  # or saving would read the damaged index again
-        if compiled is None:
-            _announce()
-        return compiled
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        with suppress(OSError):
-            super().save_overload(signature, compiled)
+            return super().compile_extra(function)
+        finally:
+            if was_collecting:
+                gc.enable()

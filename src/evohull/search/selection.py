@@ -16,6 +16,7 @@ from evohull.arrays import Floats, Ints, Words
 from evohull.errors import EvohullError, suggestion
 from evohull.runtime.compiling import helper, inline, kernel
 from evohull.runtime.random import below, new_state
+from evohull.search.core.vectors import pick
 from evohull.search.indicators import (
     CROWDING,
     HYPERVOLUME,
@@ -147,12 +148,12 @@ def survive(
 @inline
 def tournament(ranking: Ranking, population: int, size: int, random: Words) -> int:
     """The best of `size` random survivors: by level, then by indicator."""
-    best: int = ranking.order[below(random, population)]
+    best = int(np.int64(ranking.order[below(random, population)]))
     for _ in range(size - 1):
         rival = ranking.order[below(random, population)]
         lead = ranking.level[best] - ranking.level[rival]
         wins = (lead > 0) | ((lead == 0) & (ranking.worth[rival] > ranking.worth[best]))
-        best = rival if wins else best
+        best = pick(wins, rival, best)
     return best
 
 
@@ -204,7 +205,7 @@ def _best_chain(points: Floats, waiting: Members, count: int, convex: bool, chai
         on_front = (points[member, 1] < points[last, 1]) | same_point(points, member, last)
         chain[length] = member
         length += on_front
-        last = member if on_front else last
+        last = pick(on_front, member, last)
     return _convex_corners(points, chain, length) if convex else length
 
 

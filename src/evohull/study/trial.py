@@ -17,9 +17,9 @@ from evohull.baselines.libraries import fit_encoded
 from evohull.baselines.scorer import Scorer
 from evohull.errors import EvohullError
 from evohull.estimators.chmogp import CHMOGPClassifier
-from evohull.estimators.hull import HullClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
-from evohull.estimators.scorecard import ScorecardClassifier
+from evohull.estimators.named import estimator_named
+from evohull.estimators.precompiling import METHODS, precompile
 from evohull.estimators.search_classifier import SearchClassifier
 from evohull.evaluation.evaluate import evaluate_rules
 from evohull.roc.cost import chosen_rates, mean_cost
@@ -73,9 +73,9 @@ def run_trial(trial: Trial) -> tuple[str, Results | str]:
 
 
 def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Results:
-    for kind in (CHMOGPClassifier, HullClassifier, MOGAECClassifier, ScorecardClassifier):
-        if isinstance(estimator, kind):
-            _warm_up(kind)
+    for method in METHODS:
+        if isinstance(estimator, type(estimator_named(method))):
+            _warm_up(method)
     if isinstance(estimator, CHMOGPClassifier):
         return _evolved(estimator, train, test)
     if isinstance(estimator, MOGAECClassifier):
@@ -91,12 +91,9 @@ def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Result
 
 
 @cache
-def _warm_up(kind: Any) -> None:
+def _warm_up(method: str) -> None:
     """Compile, or load from the cache, before any clock starts."""
-    rows = np.arange(0.5, 40).reshape(-1, 2)
-    kind(max_time=0.01).fit(rows, rows[:, 0] > 20)
-    if kind is MOGAECClassifier:
-        kind("knn", n_generations=0).fit(rows, rows[:, 0] > 20)
+    precompile([method])
 
 
 def _timed(fit: Callable[..., Any], *data: Any) -> tuple[Any, float]:

@@ -39,10 +39,11 @@ def is_missing(value: Any, markers: Container[object] = ()) -> bool:
 
 def read_text(value: Any, markers: Container[object] = (), verbatim: bool = False) -> str | None:
     """Text without padding, and with accents joined to their letters."""
-    if is_null(value):
-        return None
-    if isinstance(value, (Number, date, time)):
-        raise ValueError(f"{value!r} is not text")
+    if not isinstance(value, str):
+        if is_null(value):
+            return None
+        if isinstance(value, (Number, date, time)):
+            raise ValueError(f"{value!r} is not text")
     if verbatim:
         return str(value)
     text = str(value).strip(PADDING)
@@ -61,9 +62,10 @@ def read_any(value: Any, markers: Container[object] = ()) -> Any:
 
 def read_number(value: Any, markers: Container[object] = ()) -> float | None:
     """A number, or text such as -1234.5."""
-    if is_missing(value, markers):
+    if type(value) not in (float, int) and is_missing(value, markers):
         return None
-    return None if float(value) in markers else float(value)
+    number = float(value)
+    return None if number != number or number in markers else number
 
 
 def number_pattern(decimal: str) -> str:

@@ -13,10 +13,9 @@ from evohull.runtime.compiling import helper, inline
 from evohull.search.core import trees
 from evohull.search.core.bitrows import KEPT_ROWS, SCRATCH_TILES, TILE, BitRows
 from evohull.search.core.catalogue import ALWAYS, NEVER
-from evohull.search.core.trees import AND, MAX_ARITY, MAX_NODES, NOT, OR, VOTE
-from evohull.search.core.vectors import BLOCK, count_ones, select_block
+from evohull.search.core.trees import MAX_ARITY, MAX_NODES, NOT, OR, TEST, VOTE
+from evohull.search.core.vectors import BLOCK, count_ones, pick, select_block
 
-_STACK_FLOOR = 3  # a step reads the top three entries, whatever its arity
 _COUNTERS = SCRATCH_TILES - MAX_ARITY - 1  # a vote's running counts use the tiles from here on
 _ANY = 2**31 - 1  # an index masked by this is known not to be negative
 MEMO_BITS = 13
@@ -26,7 +25,9 @@ class Machine(NamedTuple):
     """One worker's buffers."""
 
     steps: Ints  # offsets into the bits: out, question, then, otherwise
-    stack: Ints
+    offsets: Ints  # of each node's result
+    inner: Ints  # the places of the nodes that have parts
+    reached: Ints  # by a vote's total: the offset of the rows that have it
     scratch: int  # the offset of this worker's tiles
     kept: int  # and of its whole rows
     memo: Floats  # recent trees: a hash, and the point
@@ -35,7 +36,9 @@ class Machine(NamedTuple):
     def on(cls, rows: BitRows, worker: int = 0, remembers: bool = False) -> "Machine":
         return cls(
             np.empty((MAX_NODES, 4), dtype=np.int64),
-            np.zeros(SCRATCH_TILES, dtype=np.int64),
+            np.zeros(MAX_NODES, dtype=np.int64),
+            np.zeros(MAX_NODES, dtype=np.int64),
+            np.zeros(MAX_ARITY + 1, dtype=np.int64),
             worker * SCRATCH_TILES * min(TILE, rows.n_words),
             rows.first_row + worker * KEPT_ROWS * rows.n_words,
             np.zeros((1 << MEMO_BITS if remembers else 0, 3)),
@@ -56,51 +59,78 @@ def write_step(steps: Ints, at: int, out: int, question: int, then: int, otherwi
 @helper
 def translate(tree: Ints, rows: BitRows, machine: Machine, n_steps: int) -> tuple[int, int]:
     """Add the tree's steps after `n_steps`. Returns the new count, and the result's offset."""
-    stack, width = machine.stack, min(TILE, rows.n_words)
-    never, always = row_of(rows, NEVER), row_of(rows, ALWAYS)
-    top = _STACK_FLOOR
-    for place in range(trees.length_of(tree[0]) - 1, -1, -1):
-        node = tree[place]
-        op, arity = trees.op_of(node), trees.arity_of(node)
-        first, second, third = stack[top - 1 & _ANY], stack[top - 2 & _ANY], stack[top - 3 & _ANY]
-        top -= arity
-        out = machine.scratch + top * width
-        if op == VOTE:
-            n_steps = _translate_vote(tree[place:], top, out, rows, machine, n_steps)
+    offsets, inner, n_inner = machine.offsets, machine.inner, 0
+    for place in range(trees.length_of(tree[0])):
+        offsets[place] = row_of(rows, trees.argument_of(tree[place]))
+        inner[n_inner & _ANY] = place
+        n_inner += trees.arity_of(tree[place]) > 0
+    free = machine.scratch  # tiles are used as a stack
+    for number in range(n_inner - 1, -1, -1):
+        place = inner[number & _ANY] & _ANY
+        if trees.op_of(tree[place]) == VOTE:
+            n_steps, free = _translate_vote(tree, place, free, rows, machine, n_steps)
         else:
-            then = always if op == OR else never if op == NOT else second
-            otherwise = (
-                never if op == AND else second if op == OR else always if op == NOT else third
-            )
-            write_step(machine.steps, n_steps, out, first, then, otherwise)
-            n_steps += arity > 0
-        stack[top & _ANY] = out if arity > 0 else row_of(rows, trees.argument_of(node))
-        top += 1
-    return n_steps, stack[_STACK_FLOOR]
+            n_steps, free = _translate_select(tree, place, free, rows, machine, n_steps)
+    return n_steps, offsets[0]
+
+
+@inline
+def _translate_select(
+    tree: Ints, place: int, free: int, rows: BitRows, machine: Machine, n_steps: int
+) -> tuple[int, int]:
+    """A node that only repeats a test, its opposite or a constant needs no step."""
+    op, arity, asked = trees.op_of(tree[place]), trees.arity_of(tree[place]), tree[place + 1]
+    second = pick(arity > 1, place + 1 + trees.length_of(asked), place) & _ANY
+    third = pick(arity > 2, second + trees.length_of(tree[second]), place) & _ANY
+    never, always, offsets = row_of(rows, NEVER), row_of(rows, ALWAYS), machine.offsets
+    question, given, last = offsets[place + 1], offsets[second], offsets[third]  # or else NEVER
+    then = pick(op == OR, always, given)
+    otherwise = pick(op == OR, given, pick(op == NOT, always, last))
+    width = min(TILE, rows.n_words)
+    out = free - width * ((question < never) + (given < never) + (last < never))
+    write_step(machine.steps, n_steps, out, question, then, otherwise)
+    is_test = (question >= never) & (then == always) & (otherwise == never)
+    is_opposite = (trees.op_of(asked) == TEST) & (then == never) & (otherwise == always)
+    result = pick(is_test, question, pick((then == otherwise) & (then >= never), then, out))
+    offsets[place] = result = pick(is_opposite, row_of(rows, trees.argument_of(asked) ^ 1), result)
+    return n_steps + (result == out), out + width * (result == out)
 
 
 @inline
 def _translate_vote(
-    vote: Ints, bottom: int, out: int, rows: BitRows, machine: Machine, n_steps: int
-) -> int:
+    tree: Ints, place: int, free: int, rows: BitRows, machine: Machine, n_steps: int
+) -> tuple[int, int]:
     """Keep, for each total that still matters, the rows with at least that many points so far."""
-    k, n, width = trees.argument_of(vote[0]), trees.arity_of(vote[0]), min(TILE, rows.n_words)
-    reached = machine.stack[_COUNTERS:]
-    reached[0], part, seen, to_come = row_of(rows, ALWAYS), 1, 0, trees.tally(vote, 0)[0]
+    k, n, width = (
+        trees.argument_of(tree[place]),
+        trees.arity_of(tree[place]),
+        min(TILE, rows.n_words),
+    )
+    reached, never = machine.reached, row_of(rows, NEVER)
+    reached[0], part, seen, to_come = (
+        row_of(rows, ALWAYS),
+        place + 1,
+        0,
+        trees.tally(tree, place)[0],
+    )
     for number in range(1, n + 1):
-        voter, points = machine.stack[bottom + n - number], trees.points_of(vote[part])
+        voter, points = machine.offsets[part & _ANY], trees.points_of(tree[part & _ANY])
+        free -= width * (voter < never)
         for total in range(min(seen + points, k), max(0, k - to_come + points - 1), -1):
             if number == 1:
-                reached[total] = voter
+                reached[total & _ANY] = voter
                 continue
-            before = reached[total] if total <= seen else row_of(rows, NEVER)
-            target = out if number == n else machine.scratch + (_COUNTERS + total) * width
-            if_voted = reached[max(total - points, 0)]
-            write_step(machine.steps, n_steps, target, voter, if_voted, before)
-            reached[total] = target
+            before = pick(total <= seen, reached[total & _ANY], never)
+            target = free if number == n else machine.scratch + (_COUNTERS + total) * width
+            write_step(
+                machine.steps, n_steps, target, voter, reached[max(total - points, 0)], before
+            )
+            reached[total & _ANY] = target
             n_steps += 1
-        part, seen, to_come = part + trees.length_of(vote[part]), seen + points, to_come - points
-    return n_steps
+        part += trees.length_of(tree[part & _ANY])
+        seen, to_come = seen + points, to_come - points
+    machine.offsets[place] = free
+    return n_steps, free + width
 
 
 @helper

@@ -99,8 +99,8 @@ def weigh_tree(tree: Ints, kept: int, rows: BitRows, machine: Machine) -> tuple[
     """The tree's FPR and TPR. Its bits are left in the row at offset `kept`, unless NOT_KEPT."""
     n_steps, result = translate(tree, rows, machine, 0)
     if kept != NOT_KEPT:
-        if n_steps == 0:  # the tree is one test, so copy it
-            write_step(machine.steps, 0, kept, result, result, result)
+        if result >= rows.first_test:  # the tree comes to one test, so copy it
+            write_step(machine.steps, n_steps, kept, result, result, result)
             n_steps += 1
         machine.steps[n_steps - 1, 0] = result = kept
     negatives, positives = run(n_steps, result, rows, machine)

@@ -48,3 +48,15 @@ def lowest_one(_: Any, word: Any) -> Any:
         return builder.cttz(arguments[0], cgutils.true_bit)
 
     return types.int64(types.uint64), generate
+
+
+@instruction
+def pick(_: Any, condition: Any, then: Any, otherwise: Any) -> Any:
+    """`then if condition else otherwise`, with no branch, for a condition that has no pattern."""
+
+    def generate(_context: Any, builder: Any, _signature: Any, arguments: Any) -> Any:
+        chosen = builder.select(*arguments)
+        chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+        return chosen
+
+    return types.int64(types.boolean, types.int64, types.int64), generate

@@ -62,15 +62,17 @@ def breed(
                 hole = _vary(child, aim, breeder, archive, tests)
                 if _is_readable(child, breeder.limits):
                     break
+            fpr = tpr = -1.0
             if hole != NOWHERE:
                 _pick_columns(scanner.columns, child[hole], breeder, tests)
-                fill_best(
+                fpr, tpr = fill_best(
                     child, hole, archive.aims[aim], scanner, tests, rows, machine, breeder.random
                 )
             penalty = price(child, scanner.prices)
             points[slot, 0] = points[slot, 1] = WORST
             if penalty < np.inf:
-                fpr, tpr = weigh_tree(child, NOT_KEPT, rows, machine)
+                if hole == NOWHERE:
+                    fpr, tpr = weigh_tree(child, NOT_KEPT, rows, machine)
                 offer(archive, child, fpr, 1 - tpr, penalty)
                 points[slot, 0], points[slot, 1] = fpr + penalty, 1 - tpr + penalty
         survive(points, 2 * size, size, breeder.selection, ranking, breeder.random)

@@ -37,7 +37,7 @@ def _fill_prices(out: Floats, forest: Ints, prices: Prices) -> None:
 @helper
 def price(tree: Ints, prices: Prices) -> float:
     total = count = cost = 0.0
-    checklist_start = checklist_end = 0
+    checklist_start = checklist_end = columns_seen = 0  # the last has a bit for each, modulo 64
     for at in range(trees.length_of(tree[0])):
         node = tree[at]
         total += NODE_COST + POINT_COST * (trees.points_of(node) - 1)
@@ -45,7 +45,10 @@ def price(tree: Ints, prices: Prices) -> float:
             total += prices.reversal
         elif trees.op_of(node) == TEST:
             test = trees.argument_of(node)
-            is_new, is_reversal, last_copy = _among_earlier(tree, at, prices)
+            bit = 1 << (prices.columns[test] & 63)
+            earlier = tree[: at if columns_seen & bit else 0]
+            is_new, is_reversal, last_copy = _among(earlier, test, prices)
+            columns_seen |= bit
             if checklist_start < last_copy and at < checklist_end:
                 return np.inf
             total += prices.by_test[test] + prices.reversal * is_reversal
@@ -58,13 +61,12 @@ def price(tree: Ints, prices: Prices) -> float:
 
 
 @inline
-def _among_earlier(tree: Ints, at: int, prices: Prices) -> tuple[bool, bool, int]:
+def _among(earlier: Ints, test: int, prices: Prices) -> tuple[bool, bool, int]:
     """Whether the test's column is new, whether the test turns it, and where it last stood."""
-    test = trees.argument_of(tree[at])
     is_new, is_reversal, last_copy = True, False, -1
-    for place in range(at):
-        other = trees.argument_of(tree[place])
-        if trees.op_of(tree[place]) == TEST and prices.columns[other] == prices.columns[test]:
+    for place in range(len(earlier)):
+        other = trees.argument_of(earlier[place])
+        if trees.op_of(earlier[place]) == TEST and prices.columns[other] == prices.columns[test]:
             is_new = False
             is_reversal |= prices.slopes[other] * prices.slopes[test] < 0 or other == test ^ 1
             last_copy = place if other == test else last_copy

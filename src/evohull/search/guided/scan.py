@@ -6,6 +6,7 @@ A bin's two rates share one integer, in fixed point, so that a row costs a singl
 from typing import NamedTuple
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
 from evohull.arrays import Floats, Ints, Words
 from evohull.runtime.compiling import helper, inline
@@ -14,7 +15,7 @@ from evohull.search.core import trees
 from evohull.search.core.binning import MAX_BINS, Codes
 from evohull.search.core.bitrows import BitRows
 from evohull.search.core.catalogue import ALWAYS, NEVER, Tests, sum_passing
-from evohull.search.core.machine import Machine
+from evohull.search.core.machine import Machine, row_of, run, write_step
 from evohull.search.core.scoring import weigh_tree
 from evohull.search.core.vectors import count_ones, lowest_one
 from evohull.search.guided.archive import SCALE, loss
@@ -47,8 +48,11 @@ def fill_best(
     rows: BitRows,
     machine: Machine,
     random: Words,
-) -> None:
-    """Give the node at `at` the test, among the scanner's columns, that serves `aim` best."""
+) -> tuple[float, float]:
+    """Give the node at `at` the test, among the scanner's columns, that serves `aim` best.
+
+    Returns the tree's FPR and TPR with it.
+    """
     best, least = trees.argument_of(tree[at]), np.inf
     base = _keep_outcome(tree, at, NEVER, machine.kept, rows, machine)
     full = _keep_outcome(tree, at, ALWAYS, machine.kept + rows.n_words, rows, machine)
@@ -66,6 +70,10 @@ def fill_best(
                 if value < least:
                     best, least = test, value
     tree[at] = trees.with_argument(tree[at], best)
+    without, with_test = machine.kept, machine.kept + rows.n_words
+    write_step(machine.steps, 0, machine.scratch, row_of(rows, best), with_test, without)
+    negatives, positives = run(1, machine.scratch, rows, machine)
+    return negatives / rows.totals[0], positives / rows.totals[1]
 
 
 @inline
@@ -122,11 +130,12 @@ def _fill_histograms(scanner: Scanner, rows: BitRows, machine: Machine, random: 
 
 @inline
 def _add_rows(scanner: Scanner, word: int, members: np.uint64, rates: int) -> None:
+    columns = to_fixed_tuple(scanner.columns, SCANNED_COLUMNS)  # which stays in registers
     while members:
         codes = scanner.codes[np.uint64(64 * word + lowest_one(members))]
         members &= members - np.uint64(1)
         for slot in range(SCANNED_COLUMNS):
-            scanner.histograms[slot, codes[np.uint64(scanner.columns[slot])]] += rates
+            scanner.histograms[slot, codes[np.uint64(columns[slot])]] += rates
 
 
 @inline

@@ -128,9 +128,9 @@ def split(
     best, least_entropy = NEVER, np.inf
     for _ in range(_SPLIT_CANDIDATES):
         test = random_test(tests, random)
-        passing, one = row_of(rows, test), 1
+        passing = row_of(rows, test)
         write_step(machine.steps, 0, machine.scratch, passing, machine.kept, row_of(rows, NEVER))
-        fp, tp = run(one, machine.scratch, rows, machine)
+        fp, tp = run(1, machine.scratch, rows, machine)
         entropy = _entropy(fp, tp) + _entropy(negatives - fp, positives - tp)
         if entropy < least_entropy:
             # The side with the larger share of positives becomes the positive leaf.

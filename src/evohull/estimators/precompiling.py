@@ -1,0 +1,46 @@
+"""Filling the cache of compiled code ahead of the first fit."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+
+from evohull.estimators.mogaec import MOGAECClassifier
+from evohull.estimators.named import estimator_named
+from evohull.runtime.cache import cache_home
+
+METHODS = ("hull", "scorecard", "ch-mogp", "mogaec")
+
+
+def precompile(methods: Iterable[str] = METHODS) -> Path:
+    """Compile now what the first fit would, as when a container image is built.
+
+    The code suits one kind of processor. Where the image will run on others, set the environment
+    variable `NUMBA_CPU_NAME` to one that they all match, both when building and when running.
+
+    Parameters
+    ----------
+    methods : iterable of str, default=("hull", "scorecard", "ch-mogp", "mogaec")
+        As the command line names them.
+
+    Returns
+    -------
+    Path
+        The folder that holds the cache. `NUMBA_CACHE_DIR` sets it.
+
+    Examples
+    --------
+    >>> from evohull import precompile
+    >>> precompile(["hull"]).is_dir()
+    True
+    """
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(200, 3))
+    y = X.sum(axis=1) + rng.normal(size=len(X)) > 0
+    for model in list(map(estimator_named, methods)):
+        model.fit(X, y).predict(X)
+        if isinstance(model, MOGAECClassifier):
+            model.set_params(member="knn").fit(X, y).predict(X)
+        if hasattr(model, "staged_rates"):
+            model.staged_rates(X, y)
+    return cache_home()
