@@ -15,8 +15,7 @@ METHODS = ("hull", "scorecard", "ch-mogp", "mogaec")
 def precompile(methods: Iterable[str] = METHODS) -> Path:
     """Compile now what the first fit would, as when a container image is built.
 
-    The code suits one kind of processor. Where the image will run on others, set the environment
-    variable `NUMBA_CPU_NAME` to one that they all match, both when building and when running.
+    The code suits one kind of processor. For several, see "In a service" in docs/deploying.md.
 
     Parameters
     ----------
