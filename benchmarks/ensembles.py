@@ -21,6 +21,16 @@ def forest(n_trees):
     return make_pipeline(encoder(), RandomForestClassifier(n_trees, random_state=0))
 
 
+NEVER_TUNED_ON = [
+    "australian",
+    "german",
+    "wdbc",
+    "spect",
+    "kr-vs-kp",
+    "attrition",
+    "email",
+    "nwtco",
+]
 MODELS = {
     "MOGAEC": MOGAECClassifier,
     "POPE-GP": partial(MOGAECClassifier, strategy="pope-gp"),
@@ -39,7 +49,25 @@ def run(folders):
     for name, figures in table.iterrows():
         row(name, *(f"{figure:.{2 if name == 'mean' else 1}f}" for figure in figures))
     print()
+    header("data", "MOGAEC", "100-tree forest", "fit, in forests")
+    by_set = Parallel(2)(delayed(against_forest)(*load(name, folders)) for name in NEVER_TUNED_ON)
+    for name, figures in zip(
+        [*NEVER_TUNED_ON, "mean"], [*by_set, np.mean(by_set, axis=0)], strict=True
+    ):
+        row(name, *(f"{figure:.1f}" for figure in figures))
+    print()
     at_scale()
+
+
+def against_forest(X, y):
+    results = []
+    for train, test in StratifiedKFold(5, shuffle=True, random_state=0).split(X, y):
+        times, models = zip(
+            *(timed(MODELS[name]().fit, X.iloc[train], y[train]) for name in ("MOGAEC", "forest")),
+            strict=True,
+        )
+        results.append([*(100 * m.score(X.iloc[test], y[test]) for m in models), np.divide(*times)])
+    return np.mean(results, axis=0)
 
 
 def compare(X, y):

@@ -60,7 +60,7 @@ def fit_and_sample(model, X, y):
 
 def rerun(member, scorer, genomes):
     features, classes = scorer._trainer.store
-    n_hidden, schedule, _ = traits.network_of(np.empty(0), *features.shape)
+    schedule, _ = traits.network_of(np.empty(0), *features.shape)
     steps = {"max_iter": schedule.n_epochs, "batch_size": network.BATCH, "n_iter_no_change": 99}
     folds = np.arange(len(classes)) % tuning.FOLDS
     for subset, k in genomes:
@@ -68,7 +68,7 @@ def rerun(member, scorer, genomes):
             peer = KNeighborsClassifier(min(k, np.count_nonzero(subset)), metric="manhattan")
             peer.fit(features[subset], classes[subset]).predict(features)
             continue
-        peer = MLPClassifier((n_hidden,), learning_rate_init=schedule.first_rate, **steps)
+        peer = MLPClassifier((network.LANES,), learning_rate_init=schedule.first_rate, **steps)
         for fold in range(tuning.FOLDS):
             if (rows := subset & (folds != fold)).any():
                 peer.fit(features[rows], classes[rows]).predict(features[folds == fold])

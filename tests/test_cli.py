@@ -128,7 +128,7 @@ def test_a_weighted_model_says_so_and_is_evaluated_by_weight(cli, files):
     fit = cli(
         "fit", "data.csv", "--target", "verdict", "--weight", "amount", "-o", "w.json", *QUICK
     )
-    assert "not used in rules: amount" in fit.err
+    assert "not learnt from: amount" in fit.err
     assert "rows given, by amount" in cli("evaluate", "w.json", "data.csv", "--cost-fn", 1).out
     assert "by weight" not in cli("show", "model.json").out
 

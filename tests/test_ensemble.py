@@ -7,7 +7,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from evohull import EnsembleSelector, EvohullError, MOGAECClassifier
+from evohull import DataWarning, EnsembleSelector, EvohullError, MOGAECClassifier
 from evohull.ensemble import nsga
 from evohull.ensemble.ballots import vote
 from evohull.ensemble.fitter import KINDS
@@ -34,8 +34,9 @@ def test_each_member_and_search_learns_raw_tables(member, as_published, strategy
 
 
 def test_as_published_has_none_of_our_additions():
-    model = quick("knn", as_published=True, n_generations=30).fit(X, Y)
+    model = quick(as_published=True, n_generations=30).fit(X, Y)
     assert len(model.history_["entropy"]) == 31
+    assert "nearest" in repr(model.members_[0])
     assert [part.weight for part in model.encoder_.parts] == [1, 1, 1]
     assert all(np.diff([point.accuracy for point in model.front_]) > 0)
     votes = model.predict_proba(X_NEW) * len(model.members_)
@@ -56,7 +57,7 @@ def test_the_default_takes_the_kind_of_member_that_suits_the_data():
 
 @pytest.mark.parametrize("max_members", [1, 19])
 def test_probabilities_are_calibrated_on_new_rows(max_members):
-    model, (x, y) = MOGAECClassifier().fit(*bells(1500)), bells(20_000, seed=1)
+    model, (x, y) = MOGAECClassifier().fit(*bells(4000)), bells(20_000, seed=1)
     chances = model.choose(max_members=max_members).predict_proba(x)[:, 1]
     for band in (chances < 0.3, chances > 0.5):
         assert y[band].mean() == pytest.approx(chances[band].mean(), abs=0.05)
@@ -70,6 +71,29 @@ def test_weights_move_the_boundary_and_their_unit_changes_nothing(member):
     assert (weighted.predict_proba(x) == scaled.predict_proba(x)).all()
 
 
+@pytest.mark.parametrize("member", ["auto", "knn"])
+def test_noise_in_many_columns_gives_no_confidence(member):
+    rng = np.random.default_rng(0)
+    x, y = rng.normal(size=(400, 500)), rng.integers(2, size=200)
+    assert (
+        quick(member, n_generations=1).fit(x[:200], y).predict_proba(x[200:]).max(axis=1).mean()
+        < 0.6
+    )
+
+
+def test_a_few_heavy_rows_among_many_are_scored():
+    x = np.random.default_rng(0).normal(size=(30_000, 2))
+    y, is_heavy = x[:, 0] > 0, np.arange(len(x)) < 20
+    model = quick("tree", n_generations=0).fit(x, y ^ is_heavy, np.where(is_heavy, 1500, 1))
+    assert model.front_[-1].accuracy < 0.7
+
+
+def test_counts_that_are_surely_weights_are_called_out():
+    with pytest.warns(DataWarning, match="give them as sample_weight"):
+        quick(n_generations=0).fit(X, Y, counts=np.full(len(Y), 2))
+
+
+@pytest.mark.filterwarnings("error")
 def test_a_table_of_counts_is_as_its_observations():
     x, y = {"a": [0, 0, 0, 0, 1, 1, 1, 1], "b": [0, 0, 1, 1] * 2}, np.tile([0, 1], 4)
     model = quick().fit(x, y, counts=10**7 * np.array([9, 1, 2, 8, 2, 8, 9, 1]))

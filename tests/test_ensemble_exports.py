@@ -113,7 +113,19 @@ def test_on_the_command_line(cli):
         "e.json",
     )
     assert "training rows with their labels" in cli(*fit, "--member", "knn", "--as-published").err
-    cli(*fit, "--member", "tree")
+    assert "recall, held-out rows, by weight" in cli(*fit, "--member", "tree").out
+    rows.to_csv("new.csv", index=False)
+    assert "no labels" in cli("evaluate", "e.json", "new.csv").err
     assert cli("export", "e.json", "--table", "t").out == load("e.json").to_sql(table="t") + "\n"
     text = cli("export", "e.json", "--max-members", 1, "--format", "text").out
     assert text in cli("show", "e.json", "--max-members", 1).out
+
+
+def test_a_networks_file_gives_away_no_rows_value(tmp_path):
+    X, y = blobs(200)
+    X = X.assign(award=[54321.99] + [0] * 199, severance=[123456.78] + [None] * 199)
+    X["office"] = ["Board", *(f"room {n % 30}" for n in range(199))]
+    MOGAECClassifier("mlp", n_generations=0).fit(X, y).save(tmp_path / "m.json")
+    stored = json.loads((tmp_path / "m.json").read_text())
+    del stored["model"]["members"]
+    assert not [text for text in ("54321", "123456", "Board") if text in json.dumps(stored)]

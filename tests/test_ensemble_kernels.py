@@ -16,8 +16,8 @@ from evohull.ensemble import decision_tree, neighbours, network
 from evohull.ensemble.ballots import Ballots, Truth, vote
 from evohull.ensemble.calibration import Calibration
 from evohull.ensemble.splits import Splits
-from evohull.ensemble.views import View, Viewed
-from evohull.forests.forest import class_tree
+from evohull.ensemble.views import whitening
+from evohull.forests.forest import class_tree, outputs_of
 from evohull.forests.grower import Growth, Targets
 from evohull.rules.evaluate import Evaluator
 from evohull.runtime.random import new_state
@@ -52,16 +52,15 @@ def test_neighbour_votes_match_sorting_all_the_distances(seed, n_rows):
 
 
 @pytest.mark.filterwarnings("ignore:Stochastic Optimizer")
-@pytest.mark.parametrize("n_hidden", [16, 32])
-def test_the_network_trains_as_scikit_learns_does_from_the_same_start(n_hidden):
+def test_the_network_trains_as_scikit_learns_does_from_the_same_start():
     rng, rows = np.random.default_rng(0), np.arange(network.BATCH)
     x, y = rng.normal(size=(len(rows), 4)).astype(np.float32), rows % 3
-    store, work = neighbours.Store(x, y.astype(np.int16)), network.Work.sized(4, n_hidden, 3)
+    store, work = neighbours.Store(x, y.astype(np.int16)), network.Work.sized(4, 3)
     schedule = network.Schedule(12, 0.03, 0.03, 0.0, 0.0)
     network.train(rows[:0], np.ones(len(x)), store, schedule, work, new_state(0))
     start = work.matrices[0].astype(float)
     network.train(rows, np.ones(len(x)), store, schedule, work, new_state(0))
-    oracle = MLPClassifier((n_hidden,), alpha=0, learning_rate_init=schedule.first_rate)
+    oracle = MLPClassifier((network.LANES,), alpha=0, learning_rate_init=schedule.first_rate)
     oracle.partial_fit(x.astype(float), y, classes=[0, 1, 2])
     oracle.coefs_, oracle.intercepts_ = [start[:4], start[5:8].T.copy()], [start[4], start[8, :3]]
     del oracle._optimizer
@@ -74,17 +73,17 @@ def test_the_network_trains_as_scikit_learns_does_from_the_same_start(n_hidden):
         ).all()
 
 
-@pytest.mark.parametrize("view", View)
-def test_weights_for_a_view_work_alike_on_the_encoded_rows(view):
+def test_whitening_leaves_features_uncorrelated_and_drops_a_constant():
     rng = np.random.default_rng(0)
-    features = np.c_[rng.normal(size=(500, 3)) @ rng.normal(size=(3, 3)), np.zeros(500)]
-    viewed = Viewed(view, features.astype(np.float32), np.array([1, 0.5, 0.2, 0.1]))
-    weights = rng.normal(size=(4, 16)).astype(np.float32)
-    expected = viewed.features @ weights
-    viewed.absorb(weights)
-    assert features @ weights == pytest.approx(expected, abs=1e-3)
-    is_uncorrelated = np.allclose(np.corrcoef(viewed.features[:, :3].T), np.eye(3), atol=0.1)
-    assert is_uncorrelated == (view is View.WHITENED)
+    features = np.c_[rng.normal(size=(500, 3)) @ rng.normal(size=(3, 3)), np.ones(500)]
+    white = features @ whitening(features, np.array([1, 0.9, 0.8, 0.1]))
+    assert np.corrcoef(white[:, :3].T) == pytest.approx(np.eye(3), abs=0.1)
+    assert white[:, 3] == pytest.approx(0, abs=1e-6)
+
+
+def test_a_tie_among_many_members_goes_to_the_first():
+    votes = np.array([*range(2, 60), 1, 0, 1, 0], dtype=np.int16)[:, None]
+    assert vote(list(votes), 60).argmax() == 1
 
 
 @given(seeds, st.integers(1, 9), st.integers(2, 5))
@@ -140,3 +139,4 @@ def test_a_tree_sends_rows_where_its_tests_do_and_each_leaf_has_their_heaviest_c
     visit(0, np.ones(150, dtype=bool))
     ranges = decision_tree.Tests(splits.tests).on(table)
     assert (decision_tree.answers_of(nodes, ranges) == expected).all()
+    assert (outputs_of(grown, splits.codes, np.arange(150)[::-1]) == expected[::-1]).all()

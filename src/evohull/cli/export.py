@@ -49,7 +49,7 @@ def run(
         raise EvohullError("--table, --id, --plain and --no-quote are for --format sql.")
     if value == "flag":
         decision = saved.model.exportable(choice)
-        note(_about(decision))
+        note(_about(decision, request))
         if request.form == "model" and isinstance(decision, Policy) and output:
             decision.save(output)
             return
@@ -67,11 +67,14 @@ def run(
         write_text(output, text + "\n")
 
 
-def _about(decision: Exportable) -> str:
+def _about(decision: Exportable, request: Request) -> str:
     if isinstance(decision, Policy):
         return decision.describe().removeprefix(str(decision)).strip()
     if not isinstance(decision, Rule):
-        return "An ensemble of trees. Its SQL is a whole query, from --table or else from data."
+        needs_table = request.form == "sql" and not request.sql.table
+        return (
+            "An ensemble of trees." + " Its query reads the table data; see --table." * needs_table
+        )
     rates = f": {decision.rates}" if decision.evidence else ""
     return f"A rule of {decision.n_tests} tests that flags {decision.positive!r}{rates}."
 

@@ -136,7 +136,7 @@ def _describe(path: Path, rows: LabelledRows, roles: Roles) -> None:
     keys = set(map(name_key, rows.table.names))
     apart = filter(None, (roles.weight, roles.count, roles.group, roles.time))
     if unused := [name for name in apart if name_key(name) not in keys]:
-        note(f"  not used in rules: {', '.join(unused)} (--number or --category uses one)")
+        note(f"  not learnt from: {', '.join(unused)} (--number or --category uses one)")
 
 
 def _column_text(column: Column) -> str:

@@ -60,11 +60,11 @@ class ArchivingLevelOne(LevelOne):
         return leads
 
     def _validate(self, answers: Classes) -> None:
-        """With no rows to validate on, every generation counts as the best."""
-        rows = slice(self._scorer.n_fitness_rows, None)
-        truth, error = self._scorer.truth.take(rows), -float(len(self.history))
-        if len(truth.classes):
-            everyone = np.ones((1, len(answers)), dtype=bool)
-            error = Ballots.of(answers[:, rows], truth).errors(everyone)[0]
+        rows, generation = slice(self._scorer.n_fitness_rows, None), len(self.history) - 1
+        truth = self._scorer.truth.take(rows)
+        if not len(truth.classes):  # then nothing can end the search
+            self._best_generation = generation
+            return
+        [error] = Ballots.of(answers[:, rows], truth).errors(np.ones((1, len(answers)), dtype=bool))
         if error < self._best_error - tuning.LEAST_GAIN:
-            self._best_error, self._best_generation = error, len(self.history) - 1
+            self._best_error, self._best_generation = error, generation

@@ -67,11 +67,12 @@ class Ballots(NamedTuple):
 def vote(answers: list[Classes], n_classes: int) -> Floats:
     """Each class's share of the votes. Members come best first, and a tie goes to the best.
 
-    To make that so, each vote weighs a hair more than all that follow it put together.
+    To make that so, each vote weighs a hair more than all that follow it put together. Halving
+    runs out of digits after 40 members, so a class's first vote also gets a bonus by its place.
     """
     shares = np.zeros((len(answers[0]), n_classes))
     for place, given in enumerate(answers):
-        _add_votes(shares, given, 1 + 1e-4 * 0.5**place)
+        _add_votes(shares, given, 1 + 1e-4 * 0.5**place, 1e-11 * (len(answers) - place))
     shares /= np.maximum(shares.sum(axis=1, keepdims=True), 1)
     return shares
 
@@ -85,10 +86,10 @@ def _credits(is_steady: bool) -> Floats:
 
 
 @kernel
-def _add_votes(shares: Floats, answers: Classes, amount: float) -> None:
+def _add_votes(shares: Floats, answers: Classes, amount: float, bonus: float) -> None:
     for row in range(len(answers)):
         if answers[row] >= 0:
-            shares[row, answers[row]] += amount
+            shares[row, answers[row]] += amount + bonus * (shares[row, answers[row]] == 0)
 
 
 @kernel

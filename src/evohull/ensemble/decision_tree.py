@@ -36,9 +36,6 @@ class Ranges(NamedTuple):
     columns: Ints  # by test
     ends: Floats  # by test: the lowest and the highest cell that pass
 
-    def of_rows(self, rows: Ints) -> "Ranges":
-        return self._replace(cells=self.cells.take(rows, axis=1))
-
 
 class Tests:
     """Those of some trees. Only a category's cell differs from one table to the next."""

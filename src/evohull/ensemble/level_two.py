@@ -7,7 +7,7 @@ import numpy as np
 from evohull.arrays import Flags, Floats, Ints
 from evohull.ensemble import nsga
 from evohull.ensemble.ballots import Ballots, Truth, vote
-from evohull.ensemble.calibration import UNCALIBRATED, Calibration
+from evohull.ensemble.calibration import Calibration
 from evohull.ensemble.genomes import cross, never_empty
 from evohull.ensemble.neighbours import Classes
 
@@ -19,7 +19,10 @@ class FrontPoint(NamedTuple):
     accuracy: float
     steady_accuracy: float
     members: tuple[int, ...]  # places among the members that are kept, best first
-    calibration: Calibration = UNCALIBRATED
+    calibration: Calibration | None = None
+
+    def probabilities(self, shares: Floats) -> Floats:
+        return self.calibration(shares) if self.calibration else shares
 
 
 class LevelTwo:

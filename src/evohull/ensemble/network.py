@@ -36,12 +36,14 @@ class Work(NamedTuple):
     scores: Features
     inputs: Features
     noise: Features  # any run of it is added to a row's inputs
+    scales: Features  # that they are first multiplied by
 
     @classmethod
-    def sized(cls, n_features: int, n_hidden: int, n_classes: int) -> "Work":
-        matrices = 4, *weights_shape(n_features, n_hidden, n_classes)
-        shapes = matrices, (2, n_hidden), n_classes, n_features, n_features + _NOISES
-        return cls._make(np.zeros(shape, dtype=np.float32) for shape in shapes)
+    def sized(cls, n_features: int, n_classes: int) -> "Work":
+        matrices = 4, *weights_shape(n_features, LANES, n_classes)
+        shapes = matrices, (2, LANES), n_classes, n_features, n_features + _NOISES
+        zeros = (np.zeros(shape, dtype=np.float32) for shape in shapes)
+        return cls._make([*zeros, np.ones(n_features, dtype=np.float32)])
 
 
 def weights_shape(n_features: int, n_hidden: int, n_classes: int) -> tuple[int, int]:
@@ -60,7 +62,9 @@ def train(
     for _ in range(schedule.n_epochs):
         for place in range(len(rows)):
             row = shuffle_in(rows, place, random)
-            _blur(work.inputs, store.features[row], work.noise[below(random, _NOISES) :])
+            _blur(
+                work.inputs, store.features[row], work.scales, work.noise[below(random, _NOISES) :]
+            )
             _add_gradient(store.classes[row], np.float32(weights[row]), work)
             if place % BATCH == BATCH - 1 or place == len(rows) - 1:
                 fall = (schedule.first_rate - schedule.last_rate) * n_updates / last_update
@@ -119,7 +123,7 @@ def _fill(layer: Layer, inputs: Features, least: np.float32) -> None:
         values, bias = layer.values[unit], layer.biases[unit]
         for row in range(ROW_LANES):
             values[row] = bias
-        add_row_products(values, 0, inputs, layer.weights[unit])
+        add_row_products(values, inputs, layer.weights[unit])
         for row in range(ROW_LANES):
             values[row] = max(values[row], least)
 
@@ -134,9 +138,9 @@ def _initialise(weights: Features, n_features: int, random: Words) -> None:
 
 
 @inline
-def _blur(out: Features, inputs: Features, noise: Features) -> None:
+def _blur(out: Features, inputs: Features, scales: Features, noise: Features) -> None:
     for feature in range(len(out)):
-        out[feature] = inputs[feature] + noise[feature]
+        out[feature] = inputs[feature] * scales[feature] + noise[feature]
 
 
 @inline
@@ -145,16 +149,12 @@ def _forward(inputs: Features, work: Work) -> int:
     weights, hidden, scores = work.matrices[_WEIGHTS], work.hidden[0], work.scores
     for unit in range(len(hidden)):
         hidden[unit] = weights[len(inputs), unit]
-    for start in range(0, len(hidden), LANES):
-        add_products(hidden[start:], start, weights, inputs)
+    add_products(hidden, weights, inputs)
     for unit in range(len(hidden)):
         hidden[unit] = max(hidden[unit], np.float32(0))
     outputs, best = weights[len(inputs) + 1 :], 0
     for label in range(len(scores)):
-        total = weights[_bias_place(label, work)]
-        for start in range(0, len(hidden), LANES):
-            total += dot(hidden, outputs[label], start)
-        scores[label] = total
+        scores[label] = total = weights[_bias_place(label, work)] + dot(hidden, outputs[label])
         best = label if total > scores[best] else best
     return best
 
@@ -162,8 +162,7 @@ def _forward(inputs: Features, work: Work) -> int:
 @inline
 def _bias_place(label: int, work: Work) -> tuple[int, int]:
     """Of a class's bias in the weights."""
-    first_row, width = len(work.inputs) + 1 + len(work.scores), work.hidden.shape[1]
-    return (first_row, label) if label < width else (first_row + label // width, label % width)
+    return len(work.inputs) + 1 + len(work.scores) + label // LANES, label % LANES
 
 
 @inline
@@ -179,14 +178,12 @@ def _add_gradient(truth: int, weight: np.float32, work: Work) -> None:
         gradient[_bias_place(label, work)] += scores[label]
     for unit in range(len(slopes)):
         slopes[unit] = 0
-    for start in range(0, len(hidden), LANES):
-        add_products(slopes[start:], start, work.matrices[_WEIGHTS, first_output:], scores)
-        add_outer(gradient[first_output:], start, hidden, scores)
+    add_products(slopes, work.matrices[_WEIGHTS, first_output:], scores)
+    add_outer(gradient[first_output:], hidden, scores)
     for unit in range(len(slopes)):
         slopes[unit] *= np.float32(hidden[unit] > 0)
         gradient[len(inputs), unit] += slopes[unit]
-    for start in range(0, len(hidden), LANES):
-        add_outer(gradient, start, slopes, inputs)
+    add_outer(gradient, slopes, inputs)
 
 
 @inline

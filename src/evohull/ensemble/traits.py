@@ -21,12 +21,12 @@ def growth_of(traits: Floats, n_rows: int, n_features: int) -> Growth:
     return Growth(MAX_DEPTH, min_leaf, ceil(n_tried), chance > 0.5, ridge=1e-9)
 
 
-def network_of(traits: Floats, n_rows: int, n_features: int) -> tuple[int, Schedule, View]:
+def network_of(traits: Floats, n_rows: int, n_features: int) -> tuple[Schedule, View]:
     """The decay of its weights, the noise on its inputs, its epochs, and its view of the inputs."""
     if not len(traits):
-        return 16, Schedule(12, 0.03, 0.03, 0.0, 0.0), View.WEIGHED
+        return Schedule(12, 0.03, 0.03, 0.0, 0.0), View.EVEN
     decay, noise, length, view = traits.tolist()
     n_updates = tuning.UPDATES * 4**length * sqrt(n_rows / 500) * min(sqrt(50 / n_features), 1)
     n_epochs = max(round(n_updates * BATCH / n_rows), 2)
     schedule = Schedule(n_epochs, 0.03, 0.0, 0.01 * 200**decay, max(noise - 0.5, 0.0))
-    return tuning.HIDDEN_UNITS, schedule, View(min(int(view * len(View)), len(View) - 1))
+    return schedule, View(min(int(view * len(View)), len(View) - 1))

@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import groupby
 from typing import TYPE_CHECKING, Any
 
 from evohull.ensemble.decision_tree import Split, Tree, tests_of
 from evohull.labelled.labels import Label
 from evohull.policies.text import policy_text
-from evohull.rules.conditions import Test, all_of, opposite
+from evohull.rules.conditions import Test, all_of, any_of, opposite
 from evohull.rules.export import python
 from evohull.rules.inputs import Inputs
 from evohull.rules.simplify import simplify
@@ -34,9 +35,7 @@ class TreeVote:
     def heading(self) -> str:
         if len(self.trees) == 1:
             return "One tree."
-        return (
-            f"The vote of {len(self.trees)} trees. A tie goes to the first of them that is in it."
-        )
+        return f"The vote of {len(self.trees)} trees. A tie goes to the side with the earliest."
 
     def summary(self) -> dict[str, Any]:
         return {"trees": list(map(self._text, self.trees))}
@@ -93,15 +92,14 @@ class TreeVote:
         return Inputs.of(dict.fromkeys(t for tree in trees for t in tests_of(tree)), self.schema)
 
     def _text(self, tree: Tree) -> str:
-        """As a policy, with a tier for each leaf."""
-        paths, numbers = zip(*_leaves(_branches(tree)[0]), strict=True)
-        conditions, labels = (
-            [simplify(all_of(*path)) for path in paths],
-            [self.classes[n] for n in numbers],
-        )
+        """As a policy, with a tier for each run of leaves of one class."""
+        conditions, labels = [], []
+        for number, run in groupby(_leaves(_branches(tree)[0]), key=lambda leaf: leaf[1]):
+            conditions.append(simplify(any_of(*(all_of(*path) for path, _ in run))))
+            labels.append(self.classes[number])
         if len(labels) == 1:
             return policy_text([True], labels * 2, self._inputs_of([]))
-        return policy_text(conditions[:-1], labels, self._inputs_of([tree]))
+        return policy_text(conditions[:-1], labels, Inputs.of(conditions, self.schema))
 
     def __str__(self) -> str:
         texts = list(map(self._text, self.trees))

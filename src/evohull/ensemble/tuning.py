@@ -1,4 +1,4 @@
-"""The sizes of our own search. They were tuned on other folds than those that are reported."""
+"""The sizes of our own search."""
 
 POPULATION = 24
 MOST_GENERATIONS = 6
@@ -15,6 +15,10 @@ TRAIT_STEP = 0.12  # the standard deviation of a mutation
 BORDERLINE = 0.3  # the lead, as a share of the votes, within which a row could go either way
 
 TREE_ROWS_PER_LEAF = 8000  # a leaf holds at least one in this many rows, which bounds a tree's size
-HIDDEN_UNITS = 32
 UPDATES = 200  # the fewest, for a network on 500 rows
 MOST_WHITENED = 300  # features, as the time goes with their cube
+
+# A column's relevance is its gain in random trees: a few for one member, or more for all kNN's.
+RELEVANCE_TREES = 6
+SHARED_RELEVANCE_TREES = 30
+RELEVANCE_ROWS = 1500

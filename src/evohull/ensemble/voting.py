@@ -1,5 +1,6 @@
 """What a MOGAEC fit leaves behind: members, and the best vote of each size."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -25,12 +26,14 @@ from evohull.rules.inputs import Inputs
 from evohull.table.schema import Schema
 
 SAME_ACCURACY = 0.005
+SELECTING, BY_WEIGHT = "rows that selected it", ", by weight"
 _PRINTED_LEAVES = 40  # of trees that are shown unasked
 
 
 class HeldOut(NamedTuple):
     accuracies: list[float]  # of each ensemble on the front
     recalls: dict[str, float]  # by label, of the last of them
+    is_weighted: bool = False
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -42,6 +45,7 @@ class Ensemble:
     origin: Origin | None = None
     held_out: HeldOut | None = None
     generation: int | None = None  # of the youngest member
+    is_weighted: bool = False  # whether the front's accuracies are shares of weight
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -78,7 +82,7 @@ class Ensemble:
 
     def scores(self, X: TableLike) -> Floats:
         """The winning class's probability, without the small amounts that break ties."""
-        winning: Floats = self.front[-1].calibration(self.shares(X)).max(axis=1).round(3)
+        winning: Floats = self.front[-1].probabilities(self.shares(X)).max(axis=1).round(3)
         return winning
 
     def votes_by_size(self, X: TableLike) -> dict[int, Ints]:
@@ -90,7 +94,9 @@ class Ensemble:
         if choice.max_members is None or choice.max_members >= self.front[-1].size:
             return self
         front, members = front_within(self.front, self.pool.members, choice.max_members)
-        held_out = self.held_out and HeldOut(self.held_out.accuracies[: len(front)], {})
+        held_out = self.held_out and self.held_out._replace(
+            accuracies=self.held_out.accuracies[: len(front)], recalls={}
+        )
         return replace(
             self, front=front, pool=Pool.of(members, self.pool.encoder), held_out=held_out
         )
@@ -108,12 +114,15 @@ class Ensemble:
             known, right.tolist(), totals(rows.labels.codes, weights).tolist(), strict=True
         )
         recalls = {str(label): part / whole for label, part, whole in by_label if whole}
-        return replace(self, held_out=HeldOut(truth.accuracy(votes).tolist(), recalls))
+        return replace(
+            self, held_out=HeldOut(truth.accuracy(votes).tolist(), recalls, rows.is_weighted)
+        )
 
     def summary(self, held_out_first: bool = False) -> dict[str, Any]:
         front = [{"members": p.size, "selection_accuracy": p.accuracy} for p in self.front]
         members = list(map(repr, self.voters))
         summary: dict[str, Any] = {"classes": self.classes, "members": members, "front": front}
+        summary["weighted"] = self.is_weighted
         if self.held_out:
             for point, accuracy in zip(front, self.held_out.accuracies, strict=True):
                 point["held_out_accuracy"] = accuracy
@@ -121,18 +130,29 @@ class Ensemble:
         return summary
 
     def describe(self, in_full: bool = True) -> str:
-        titles = ["members", "accuracy, rows that selected it", "accuracy, held-out rows"]
+        held_out = "held-out rows" + BY_WEIGHT * bool(self.held_out and self.held_out.is_weighted)
+        titles = [
+            "members",
+            f"accuracy, {SELECTING}{BY_WEIGHT * self.is_weighted}",
+            f"accuracy, {held_out}",
+        ]
         points = map(dict.values, self.summary()["front"])
         rows = [[size, *(f"{share:.1%}" for share in shares)] for size, *shares in points]
         parts = [
             self.heading,
             aligned([titles[: len(rows[0])], *rows]),
         ]
+        if suggested_size(self.front) < self.front[-1].size:
+            parts.append(suggestion_for(self.front))
         if self.held_out and self.held_out.recalls:
             by_class = [[label, f"{recall:.1%}"] for label, recall in self.held_out.recalls.items()]
-            parts.append(aligned([["class", "recall, held-out rows"], *by_class], n_left=1))
+            parts.append(aligned([["class", f"recall, {held_out}"], *by_class], n_left=1))
         if in_full:
-            parts += "\n".join(f"- {member.in_words}" for member in self.voters), *self._trees()
+            kinds = Counter(member.in_words for member in self.voters).items()
+            parts.append(
+                "\n".join(f"- {words}{f' There are {n} such.' * (n > 1)}" for words, n in kinds)
+            )
+            parts += self._trees()
         return "\n\n".join(parts)
 
     def _trees(self) -> list[str]:
@@ -167,6 +187,14 @@ class Ensemble:
 def suggested_size(front: list[FrontPoint]) -> int:
     best = max(point.accuracy for point in front)
     return next(point.size for point in front if point.accuracy >= best - SAME_ACCURACY)
+
+
+def suggestion_for(front: list[FrontPoint]) -> str:
+    size = suggested_size(front)
+    return (
+        f"The suggested size is {size}: the smallest that is within {SAME_ACCURACY:.1%} of the "
+        f"best on the {SELECTING}. {option('max_members')} picks it."
+    )
 
 
 def heading_of(n_members: int, n_classes: int) -> str:

@@ -14,6 +14,7 @@ from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_dat
 
 from evohull.arrays import TableLike
 from evohull.errors import EvohullError, listing
+from evohull.labelled.copies import warn_of_unlikely_counts
 from evohull.labelled.rows import LabelledRows, labelled_rows
 from evohull.limits import MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS
 from evohull.table.containers import has_names
@@ -75,6 +76,9 @@ class TableClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             raise EvohullError(
                 f"There is nothing to learn from but identifiers: {listing(left_out)}."
             )
+        if rows.counts is not None:
+            cells = [column.cells for column in table.drop(*left_out).columns()]
+            warn_of_unlikely_counts(cells, rows.labels.codes, rows.present_counts)
         return table.drop(*left_out), Schema.in_order(map(Field.of, table.columns()))
 
     def _scoring_table(self, X: TableLike) -> Table:

@@ -42,13 +42,13 @@ class MOGAECClassifier(VotingClassifier, ModelClassifier):
         "mogaec" breeds a copy of the population for each class. "pope-gp" breeds one, on total
         error.
     as_published : bool, default=False
-        Run the paper's search, with none of our additions. Its members are "knn" or "mlp".
+        Run the paper's search, with none of our additions. "auto" members are then kNN.
     max_members : int, default=19
         The largest ensemble on the front.
     population_size : int or None, default=None
         At each level. By default 24; or the paper's 100, as published or with kNN members.
     n_generations : int or None, default=None
-        The most, at each level. By default 6; or the paper's 300, as published.
+        The most, at level one: by default 6. As published, 300 at each level.
     crossover_rate : float, default=0.9
         The probability that a child mixes two parents.
     mutation_rate : float, default=0.1
@@ -81,7 +81,7 @@ class MOGAECClassifier(VotingClassifier, ModelClassifier):
     n_recalled_ : int
         How many of those repeated another, and were looked up.
     best_generation_ : int
-        The generation of the youngest member that votes.
+        The generation of the youngest member of the fit's largest ensemble.
 
     Examples
     --------
@@ -192,6 +192,7 @@ class MOGAECClassifier(VotingClassifier, ModelClassifier):
                 front=fitted.front,
                 origin=rows.origin,
                 generation=fitted.generation,
+                is_weighted=rows.is_weighted,
             )
         )
         search = fitted.level_one
@@ -253,7 +254,7 @@ class MOGAECClassifier(VotingClassifier, ModelClassifier):
         return self.model_.exportable(Choice()).to_python(name)
 
     def to_text(self) -> str:
-        """Write each tree of an ensemble of trees as a policy, with a tier for each leaf.
+        """Write each tree of an ensemble of trees as a policy.
 
         Returns
         -------
@@ -282,7 +283,7 @@ class MOGAECClassifier(VotingClassifier, ModelClassifier):
             raise EvohullError("A MOGAECClassifier cannot hold this kind of model.")
         self._ensemble = model
         self.encoder_, self.pool_, self.front_ = model.pool.encoder, model.pool.members, model.front
-        self.best_generation_ = model.generation
+        self.best_generation_, self._is_weighted = model.generation, model.is_weighted
 
     def _model_record(self) -> EnsembleRecord:
         if store := self._ensemble.pool.store:

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterable
 from pathlib import Path
+from tempfile import TemporaryFile
 
 import numpy as np
 
 from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.estimators.named import estimator_named
 from evohull.runtime.cache import cache_home
+from evohull.table.reading import listed
 
 METHODS = ("hull", "scorecard", "ch-mogp", "mogaec")
 
@@ -33,13 +35,21 @@ def precompile(methods: Iterable[str] = METHODS) -> Path:
     >>> precompile(["hull"]).is_dir()
     True
     """
-    rng = np.random.default_rng(0)
+    cache_home().mkdir(parents=True, exist_ok=True)
+    TemporaryFile(dir=cache_home()).close()  # a fit would go on without a cache, but this must fail
+    for method in listed(methods):
+        exercise(method)
+    return cache_home()
+
+
+def exercise(method: str) -> None:
+    """Run each kernel that the method has, which compiles it or loads it from the cache."""
+    rng, model = np.random.default_rng(0), estimator_named(method)
     X = rng.normal(size=(200, 3))
     y = X.sum(axis=1) + rng.normal(size=len(X)) > 0
-    for model in list(map(estimator_named, methods)):
-        model.fit(X, y).predict(X)
-        if isinstance(model, MOGAECClassifier):
-            model.set_params(member="knn").fit(X, y).predict(X)
-        if hasattr(model, "staged_rates"):
-            model.staged_rates(X, y)
-    return cache_home()
+    model.fit(X, y).predict(X)
+    if isinstance(model, MOGAECClassifier):
+        for member in ("tree", "knn"):
+            model.set_params(member=member).fit(X, y).predict(X)
+    if hasattr(model, "staged_rates"):
+        model.staged_rates(X, y)

@@ -144,7 +144,7 @@ class EnsembleSelector(VotingClassifier):
         self._validate_params()
         with Deadline(self.max_time, self.verbose) as deadline:
             rows = self._labelled(X, y, sample_weight=sample_weight)
-            labels = rows.labels
+            labels, self._is_weighted = rows.labels, rows.is_weighted
             labels.check_spelling()
             members = self._candidates(labels.classes)
             known = (getattr(member, "classes_", labels.classes) for member in members)

@@ -29,6 +29,7 @@ class VotingClassifier(TableClassifier):
     crossover_rate: float
     mutation_rate: float
     front_: list[FrontPoint]
+    _is_weighted: bool
     pool_: list[Any]  # the members of any ensemble on the front
 
     @property
@@ -88,7 +89,7 @@ class VotingClassifier(TableClassifier):
         [[1.0, 0.0, 0.0]]
         """
         shares = self._shares(X)
-        return self.front_[-1].calibration(shares)
+        return self.front_[-1].probabilities(shares)
 
     def predict(self, X: TableLike) -> AnyArray:
         """Give the majority's label. A tie goes to the side with the most accurate member.

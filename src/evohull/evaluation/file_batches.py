@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from evohull.errors import DataWarning, EvohullError, LayoutError
+from evohull.errors import DataWarning, EvohullError, LayoutError, option
 from evohull.evaluation.batches import BATCH_ROWS, ROLE_KINDS, Batch, Rows
 from evohull.evaluation.breakdown import split_period
 from evohull.labelled.origin import Origin
@@ -74,7 +74,7 @@ def _is_in(file: DataFile, name: str) -> bool:
 
 
 def _fitted_roles(file: DataFile, origin: Origin | None, named: dict[str, Any]) -> dict[str, Field]:
-    """The weights must be there. The others may be absent."""
+    """Where there are labels, the weights must be there too. The others may be absent."""
     if origin is None:
         return {}
     fields = {
@@ -85,9 +85,10 @@ def _fitted_roles(file: DataFile, origin: Origin | None, named: dict[str, Any]) 
     }
     wanted = {role: field for role, field in fields.items() if field and not named[role]}
     found = {role: field for role, field in wanted.items() if _is_in(file, field.name)}
-    if "sample_weight" in wanted.keys() - found.keys():
+    if "sample_weight" in wanted.keys() - found.keys() and (named["y"] or "y" in found):
         raise LayoutError(
-            f"The weights come from column {wanted['sample_weight'].name!r}, which the data lacks."
+            f"The weights come from column {wanted['sample_weight'].name!r}, which the data lacks. "
+            f"Name another with {option('sample_weight')}."
         )
     if "y" in wanted.keys() - found.keys():
         message = f"The data has no column {origin.target!r}, so it is taken to have no labels."

@@ -9,7 +9,17 @@ import numpy as np
 from scipy.special import logit
 
 from evohull.arrays import Flags, Floats, Ints, Words
-from evohull.forests.grower import CHILD, COLUMN, THRESHOLD, Growth, Nodes, Targets, Work, grow
+from evohull.forests.grower import (
+    CHILD,
+    COLUMN,
+    OUTPUT,
+    THRESHOLD,
+    Growth,
+    Nodes,
+    Targets,
+    Work,
+    grow,
+)
 from evohull.runtime.compiling import helper, kernel
 from evohull.runtime.random import shuffle_in
 from evohull.search.core.binning import Codes
@@ -34,7 +44,7 @@ def extra_trees(
     codes: Codes, y: Flags, weights: Floats, n_trees: int, growth: Growth, random: Words
 ) -> Forest:
     """Its scores are shares of positives."""
-    forest, work = _empty(codes, n_trees, growth, random)
+    forest, work = _empty(codes, np.arange(len(y)), n_trees, growth, random)
     _grow_all(forest, codes, _of_labels(y, weights), growth, work)
     return forest._replace(values=forest.values / n_trees)
 
@@ -49,7 +59,7 @@ def boosted_trees(
     learning_rate: float,
 ) -> Forest:
     """Its scores are log-odds, less those of the labels as a whole."""
-    forest, work = _empty(codes, n_trees, growth, random)
+    forest, work = _empty(codes, np.arange(len(y)), n_trees, growth, random)
     log_odds = np.full(len(y), logit(np.average(y, weights=weights)))
     labels, targets = _of_labels(y, weights), _of_labels(y, weights)
     steps = learning_rate, max(round(_ROW_SHARE * len(y)), 1)
@@ -59,12 +69,19 @@ def boosted_trees(
 
 
 def class_tree(
-    codes: Codes, targets: Targets, rows: Ints, growth: Growth, random: Words
+    codes: Codes, targets: Targets, rows: Ints, growth: Growth, random: Words, n_trees: int = 1
 ) -> tuple[Nodes, Floats]:
-    """On just these rows. It also gives each column's gain."""
-    forest, work = _empty(codes, 1, growth, random, int(targets.outputs.max()) + 1)
-    work = work._replace(rows=rows.copy())
-    return forest.nodes[0][: _grow_all(forest, codes, targets, growth, work)], forest.gains
+    """The last of `n_trees` on just these rows, and each column's gain in them all."""
+    forest, work = _empty(codes, rows, n_trees, growth, random, int(targets.outputs.max()) + 1)
+    return forest.nodes[-1][: _grow_all(forest, codes, targets, growth, work)], forest.gains
+
+
+def outputs_of(nodes: Nodes, codes: Codes, rows: Ints) -> Floats:
+    """For these rows, by one tree. Only the codes that it needs are copied."""
+    own = nodes.copy()
+    columns, own[:, COLUMN] = np.unique(nodes[:, COLUMN], return_inverse=True)
+    tree = Forest(own[None], nodes[None, :, OUTPUT].astype(np.float64), np.zeros(0))
+    return tree.scores(codes[columns[:, None], rows])
 
 
 def _of_labels(y: Flags, weights: Floats) -> Targets:
@@ -72,10 +89,10 @@ def _of_labels(y: Flags, weights: Floats) -> Targets:
 
 
 def _empty(
-    codes: Codes, n_trees: int, growth: Growth, random: Words, n_outputs: int = 1
+    codes: Codes, rows: Ints, n_trees: int, growth: Growth, random: Words, n_outputs: int = 1
 ) -> tuple[Forest, Work]:
-    shape = n_trees, growth.most_nodes(codes.shape[1])
-    work = Work.sized(codes, shape[1], n_outputs, random)
+    shape = n_trees, growth.most_nodes(len(rows))
+    work = Work.sized(codes, rows, shape[1], n_outputs, random)
     return Forest(np.zeros((*shape, 4), dtype=np.int32), np.zeros(shape), work.gains), work
 
 

@@ -54,12 +54,12 @@ class Work(NamedTuple):
     random: Words
 
     @classmethod
-    def sized(cls, codes: Codes, n_nodes: int, n_outputs: int, random: Words) -> "Work":
-        (n_columns, n_rows), width = codes.shape, _GRADIENT + n_outputs
+    def sized(cls, codes: Codes, rows: Ints, n_nodes: int, n_outputs: int, random: Words) -> "Work":
+        n_columns, width = len(codes), _GRADIENT + n_outputs
         runs, histogram = np.zeros((n_nodes, 3), dtype=np.int64), np.zeros((_NO_SPLIT, width))
         sums = np.zeros(width), np.zeros(width), np.zeros(n_columns)
-        rows, columns = np.arange(n_rows), np.arange(n_columns)
-        return cls(rows, rows.copy(), columns, codes.max(axis=1), runs, histogram, *sums, random)
+        columns, tops = np.arange(n_columns), codes.max(axis=1)
+        return cls(rows.copy(), rows.copy(), columns, tops, runs, histogram, *sums, random)
 
 
 @helper

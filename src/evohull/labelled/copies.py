@@ -5,13 +5,14 @@ in a table of a few flags every row has twins by nature, and keeping those toget
 whole patterns, from which nothing can be learnt.
 """
 
+import warnings
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from evohull.arrays import AnyArray, Flags, Ints, Words, totals
-from evohull.errors import EvohullError, option
+from evohull.errors import DataWarning, EvohullError, option
 
 # A table of so few patterns, with so few values in each column, has repeats by nature even where
 # its columns are strongly correlated.
@@ -82,6 +83,20 @@ def check_not_aggregated(columns: list[AnyArray], classes: AnyArray) -> None:
             f"evidence, so give the number of observations in each row as {option('counts')}, not "
             f"as {option('sample_weight')}."
         )
+
+
+def warn_of_unlikely_counts(columns: list[AnyArray], classes: AnyArray, counts: Ints) -> None:
+    """Counts are divided between the parts of a split, so false ones flatter every figure."""
+    copies = Copies.of(columns, classes)
+    sizes = np.add.reduceat(counts[copies.order], copies.starts)
+    examples, sizes = copies.order[copies.starts][sizes > 0], sizes[sizes > 0]
+    if len(sizes) and (sizes - 1) @ ~_natural(columns, classes, examples, sizes) > sizes.sum() / 3:
+        message = (
+            "The counts say that many separate observations agree in every column, which is "
+            "unlikely with so many different values. If they say how much a row matters, give them "
+            f"as {option('sample_weight')}. As {option('counts')}, they make every figure too good."
+        )
+        warnings.warn(message, DataWarning, stacklevel=2)
 
 
 def _natural(columns: list[AnyArray], classes: AnyArray, examples: Ints, sizes: Ints) -> Flags:

@@ -59,7 +59,8 @@ class Labels:
         texts = [label for label in self.classes.tolist() if isinstance(label, str)]
         if twins := near_twins(text for text in texts if len(text) > 1 or len(texts) <= _ALPHABET):
             raise EvohullError(
-                f"The labels {listing(twins)} differ only in case or spacing. Spell them one way."
+                f"The labels {listing(twins)} differ only in case, spacing or punctuation. "
+                "Spell them one way."
             )
 
     def two_classes(self, pos_label: object, counts: Ints) -> tuple[Label, Label]:

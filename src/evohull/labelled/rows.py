@@ -14,7 +14,7 @@ from evohull.labelled.copies import Copies, check_not_aggregated
 from evohull.labelled.labels import Label, Labels
 from evohull.labelled.origin import Origin
 from evohull.labelled.splitting import drawn_counts, held_out_rows
-from evohull.limits import MAX_OBSERVATIONS
+from evohull.limits import MAX_CLASSES, MAX_OBSERVATIONS
 from evohull.table.cleaning import cleaned
 from evohull.table.column import Column
 from evohull.table.containers import as_array
@@ -173,6 +173,8 @@ class LabelledRows:
         n_classes = len(self.labels.classes)
         if len(rest.labels.classes) < n_classes or len(held_out.labels.classes) < min(n_classes, 2):
             cure = either("", " Use --test-share 0.")
+            if n_classes > MAX_CLASSES:
+                cure = f" There are {n_classes:,} classes. If the target is a quantity, group it."
             raise EvohullError(f"There are too few rows of some class to hold any out.{cure}")
         return rest, held_out
 

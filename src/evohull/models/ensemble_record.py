@@ -1,14 +1,14 @@
 """A fitted ensemble, to and from its place in the model file."""
 
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any, cast
 
 import numpy as np
 
 from evohull.ensemble import network
-from evohull.ensemble.calibration import UNCALIBRATED, Calibration
+from evohull.ensemble.calibration import Calibration
 from evohull.ensemble.decision_tree import MAX_DEPTH, Split, Tree, is_usable
-from evohull.ensemble.lanes import LANES
 from evohull.ensemble.level_two import FrontPoint
 from evohull.ensemble.members import Member, NeighboursMember, NetworkMember, TreeMember
 from evohull.ensemble.neighbours import Store
@@ -33,6 +33,7 @@ from evohull.rules.text import one_line
 from evohull.table.encoding import Encoder, Features, Scaled
 from evohull.table.schema import Schema
 
+_MOST_SHARING = 2000  # members beside stored rows, as each may hold a flag for every row
 USE_SKOPS = (
     "A model file holds only evohull's own members, and never pickles. Save an ensemble of "
     "scikit-learn classifiers with skops: skops.io.dump(model, 'model.skops')."
@@ -57,13 +58,15 @@ def record_of(ensemble: Ensemble) -> EnsembleRecord:
                 accuracy=p.accuracy,
                 steady_accuracy=p.steady_accuracy,
                 held_out_accuracy=held_out.accuracies[place] if held_out else None,
-                calibration=None if p.calibration == UNCALIBRATED else p.calibration,
+                calibration=p.calibration,
             )
             for place, p in enumerate(front)
         ],
         held_out_recalls=held_out.recalls if held_out else {},
         tests=list(map(one_line, numbers)),
         generation=ensemble.generation,
+        weighted=ensemble.is_weighted,
+        held_out_weighted=bool(held_out and held_out.is_weighted),
     )
 
 
@@ -89,6 +92,7 @@ def ensemble_of(
     _require(max(record.stored_classes, default=0) < n_classes, "stored_classes")
     features = _matrix(record.stored_rows, (n_rows, n_features), "stored_rows")
     store = Store(features, np.array(record.stored_classes, dtype=np.int16))
+    _require(not n_rows or len(record.members) <= _MOST_SHARING, "members")
     tests = [_test(text, schema) for text in record.tests]
     pool: list[Member] = []
     for member in record.members:
@@ -102,7 +106,7 @@ def ensemble_of(
             pool.append(NeighboursMember(store, np.isin(np.arange(n_rows), member.rows), member.k))
         else:
             n_hidden = len(member.weights[0]) if member.weights else 0
-            _require(n_hidden > 0 and n_hidden % LANES == 0, "members")
+            _require(n_hidden > 0, "members")
             shape = network.weights_shape(n_features, n_hidden, n_classes)
             pool.append(NetworkMember(_matrix(member.weights, shape, "members"), n_classes))
     front = [
@@ -111,14 +115,18 @@ def ensemble_of(
             p.accuracy,
             p.steady_accuracy,
             (*p.members,),
-            Calibration._make(p.calibration or UNCALIBRATED),
+            p.calibration and Calibration(*p.calibration),
         )
         for p in record.front
     ]
     _require(all(max(point.members) < len(pool) for point in front), "front")
+    _require(all(len(p.calibration.biases) == n_classes for p in front if p.calibration), "front")
+    _require(front[0].size == 1 and all(a.size < b.size for a, b in pairwise(front)), "front")
     accuracies = [p.held_out_accuracy for p in record.front if p.held_out_accuracy is not None]
     held_out = (
-        HeldOut(accuracies, record.held_out_recalls) if len(accuracies) == len(front) else None
+        HeldOut(accuracies, record.held_out_recalls, record.held_out_weighted)
+        if len(accuracies) == len(front)
+        else None
     )
     return Ensemble(
         classes=classes,
@@ -128,6 +136,7 @@ def ensemble_of(
         origin=origin,
         held_out=held_out,
         generation=record.generation,
+        is_weighted=record.weighted,
     )
 
 

@@ -22,8 +22,9 @@ Share = Annotated[float, Meta(ge=0, le=1)]
 Count = Annotated[float, Meta(gt=0, le=1e18)]
 LogOdds = Annotated[float, Meta(ge=-1e6, le=1e6)]
 Cost = Annotated[float, Meta(ge=0, le=1e300)]
-Floor = Annotated[float, Meta(ge=0, le=2)]
+Floor = Annotated[float, Meta(ge=0.001, le=3)]
 Power = Annotated[float, Meta(gt=0, le=16)]
+Bias = Annotated[float, Meta(ge=-20, le=20)]
 Budget = Literal["max_fpr", "min_recall", "min_precision", "max_alert_rate"]
 Place = Annotated[int, Meta(ge=0, le=2**31)]
 
@@ -171,7 +172,7 @@ class FrontRecord(Record):
     accuracy: Share
     steady_accuracy: Share
     held_out_accuracy: Share | None = None
-    calibration: tuple[Floor, Power] | None = None
+    calibration: tuple[Floor, Power, tuple[Bias, ...]] | None = None
 
 
 MemberRecord = NeighboursRecord | NetworkRecord | TreeRecord
@@ -191,6 +192,8 @@ class EnsembleRecord(Record, tag="ensemble", tag_field="kind"):
     held_out_recalls: dict[str, Share] = {}
     tests: list[str] = []
     generation: Place | None = None
+    weighted: bool = False
+    held_out_weighted: bool = False
 
 
 ModelRecord = RulesRecord | CardRecord | PolicyRecord | EnsembleRecord

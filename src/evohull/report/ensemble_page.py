@@ -4,11 +4,11 @@ from functools import partial
 from typing import Any
 
 from evohull.arrays import TableLike
-from evohull.ensemble.voting import SAME_ACCURACY, heading_of, suggested_size
+from evohull.ensemble.voting import BY_WEIGHT, SELECTING, heading_of, suggested_size, suggestion_for
 from evohull.evaluation.evaluate import evaluate
 from evohull.evaluation.result import Evaluation
 from evohull.evaluation.tables import WHOLE
-from evohull.evaluation.text.cells import Section, share
+from evohull.evaluation.text.cells import Section, by, share
 from evohull.evaluation.text.sections import Sections
 from evohull.labelled.rows import LabelledRows
 from evohull.report.ensemble_displays import EnsembleHistoryDisplay, FrontDisplay
@@ -76,15 +76,16 @@ def ensemble_page(
     front, sizes = model.front_, [point.size for point in model.front_]
     rows = list(result.tables.accuracy([WHOLE])) if result else []
     seen = [row for row in rows if row["basis"] == rows[-1]["basis"]]
-    cells = [["members", "accuracy, rows that selected it"]]
+    measured = f"{source}{by(result.tables, seen[0]['basis'])}" if result and seen else source
+    cells = [["members", f"accuracy, {SELECTING}{BY_WEIGHT * model._is_weighted}"]]
     cells += [[str(point.size), f"{point.accuracy:.1%}"] for point in front]
     for row, cell in zip(
-        cells, [f"accuracy, {source}", *(share(row, "accuracy") for row in seen)], strict=False
+        cells, [f"accuracy, {measured}", *(share(row, "accuracy") for row in seen)], strict=False
     ):
         row += [cell] * bool(seen)
     suggested = suggested_size(front)
     lead = [heading_of(sizes[-1], len(model.classes_))]
-    lead += [f"It is right on {row['accuracy']:.1%} of the {source}." for row in seen[-1:]]
+    lead += [f"It is right on {row['accuracy']:.1%} of the {measured}." for row in seen[-1:]]
     display = FrontDisplay(
         sizes, [p.accuracy for p in front], [r["accuracy"] for r in seen], source
     )
@@ -99,10 +100,7 @@ def ensemble_page(
         lead=" ".join([*lead, *_generation(model)]),
         sizes=cells,
         suggested_cells={(1 + sizes.index(suggested), column) for column in range(3)},
-        suggestion=(
-            f"The suggested size is {suggested}: the smallest that is within {SAME_ACCURACY:.1%} "
-            f"of the best on the rows that selected it. Use it with --max-members {suggested}."
-        ),
+        suggestion=suggestion_for(front),
         source=source,
         about_the_rows=sections and sections.about_the_rows,
         sections=[*_confusion(result), *sections.of_classes()] if result and sections else [],
@@ -114,7 +112,7 @@ def ensemble_page(
 
 def _generation(model: Any) -> list[str]:
     generation = getattr(model, "best_generation_", None)
-    return [] if generation is None else [f"Its youngest member is of generation {generation}."]
+    return [] if generation is None else [f"Its members were bred by generation {generation}."]
 
 
 def _confusion(result: Evaluation) -> list[Section]:

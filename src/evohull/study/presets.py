@@ -124,7 +124,7 @@ def _mogaec(quick: bool) -> Study:
         "heart-cleveland": ("heart-cleveland", 0.7),
         "pima": ("pima", 450 / 768),
     }
-    published = {"member": "knn", "as_published": True}
+    published = {"as_published": True}
     methods = {name: Method(name, published) for name in ("mogaec", "pope-gp")}
     methods["our-defaults"] = Method("mogaec")
     return Study(

@@ -19,7 +19,7 @@ from evohull.errors import EvohullError
 from evohull.estimators.chmogp import CHMOGPClassifier
 from evohull.estimators.mogaec import MOGAECClassifier
 from evohull.estimators.named import estimator_named
-from evohull.estimators.precompiling import METHODS, precompile
+from evohull.estimators.precompiling import METHODS, exercise
 from evohull.estimators.search_classifier import SearchClassifier
 from evohull.evaluation.evaluate import evaluate_rules
 from evohull.roc.cost import chosen_rates, mean_cost
@@ -93,7 +93,7 @@ def _measure(estimator: Any, train: Dataset, test: Dataset, seed: int) -> Result
 @cache
 def _warm_up(method: str) -> None:
     """Compile, or load from the cache, before any clock starts."""
-    precompile([method])
+    exercise(method)
 
 
 def _timed(fit: Callable[..., Any], *data: Any) -> tuple[Any, float]:

@@ -1,8 +1,8 @@
 """A table as a matrix of comparable numbers, for models that measure distances."""
 
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
-from math import sqrt
+from itertools import accumulate, compress, pairwise
+from math import ceil, floor, log10, sqrt
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,7 @@ from evohull.table.table import Table
 Features = NDArray[np.float32]
 
 _MAX_CATEGORIES = 48
+_LEAST_ROWS = 3
 _TAIL = 0.005  # of the values, at each end, that may not stretch a column's scale
 
 
@@ -43,6 +44,15 @@ class Scaled:
         centre, spread = float(values.mean()) * size, float(values.std()) * size or 1.0
         has_gaps = bool(np.isnan(column.cells).any())
         return cls(column.name, column.kind, low, high, centre, spread, has_gaps)
+
+    def blurred(self) -> "Scaled":
+        """With figures too round to give away any one row's value."""
+        if not 1e-300 < self.high - self.low < 1e300:
+            return replace(self, low=0.0, high=0.0, centre=0.0, spread=1.0)
+        step = 10.0 ** floor(log10(self.spread))
+        low, high = step * floor(self.low / step), step * ceil(self.high / step)
+        centre, spread = step * round(self.centre / step), float(f"{self.spread:.1e}")
+        return replace(self, low=low, high=high, centre=centre, spread=spread)
 
     @property
     def width(self) -> int:
@@ -85,6 +95,12 @@ class OneHot:
         values = tuple(column.levels[int(cell)] if is_text else float(cell) for cell in kept)
         return cls(column.name, column.kind, values, sqrt(2) if len(cells) == 2 else 1.0)
 
+    def without_rare(self, column: Column) -> "OneHot":
+        counts = (np.count_nonzero(column.cells == column.cell_of(v)) for v in self.values)
+        return replace(
+            self, values=tuple(compress(self.values, (n >= _LEAST_ROWS for n in counts)))
+        )
+
     @property
     def width(self) -> int:
         return max(len(self.values), 1)  # a column with nothing to tell is all zeros
@@ -110,6 +126,17 @@ class Encoder:
             tuple(
                 Scaled.fit(column) if column.kind.is_ordered else OneHot.fit(column, weights)
                 for column in table.columns()
+            )
+        )
+
+    def for_saving(self, table: Table) -> "Encoder":
+        """Without exact figures, or the categories that just a few of the table's rows have."""
+        return Encoder(
+            tuple(
+                part.blurred()
+                if isinstance(part, Scaled)
+                else part.without_rare(table.column(part.name))
+                for part in self.parts
             )
         )
 

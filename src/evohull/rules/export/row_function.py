@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Mapping
+from contextlib import suppress
 from functools import lru_cache
 from typing import Any
 
@@ -40,7 +41,8 @@ class RowFunction:
         except EvohullError:
             raise
         except (KeyError, ValueError, TypeError, OverflowError) as error:
-            self._inputs.read({name: _as_column(value) for name, value in dict(row).items()})
+            with suppress(TypeError, OverflowError):  # a table's message names the column
+                self._inputs.read({name: _as_column(value) for name, value in dict(row).items()})
             raise EvohullError(f"The row cannot be read: {error}.") from None
 
     def _check_spelling(self, name: str, value: object) -> None:

@@ -83,7 +83,8 @@ def _translate_select(
     second = pick(arity > 1, place + 1 + trees.length_of(asked), place) & _ANY
     third = pick(arity > 2, second + trees.length_of(tree[second]), place) & _ANY
     never, always, offsets = row_of(rows, NEVER), row_of(rows, ALWAYS), machine.offsets
-    question, given, last = offsets[place + 1], offsets[second], offsets[third]  # or else NEVER
+    # A part that it lacks reads the node's own entry, which is NEVER's row, as its argument is 0.
+    question, given, last = offsets[place + 1], offsets[second], offsets[third]
     then = pick(op == OR, always, given)
     otherwise = pick(op == OR, given, pick(op == NOT, always, last))
     width = min(TILE, rows.n_words)
@@ -101,18 +102,10 @@ def _translate_vote(
     tree: Ints, place: int, free: int, rows: BitRows, machine: Machine, n_steps: int
 ) -> tuple[int, int]:
     """Keep, for each total that still matters, the rows with at least that many points so far."""
-    k, n, width = (
-        trees.argument_of(tree[place]),
-        trees.arity_of(tree[place]),
-        min(TILE, rows.n_words),
-    )
-    reached, never = machine.reached, row_of(rows, NEVER)
-    reached[0], part, seen, to_come = (
-        row_of(rows, ALWAYS),
-        place + 1,
-        0,
-        trees.tally(tree, place)[0],
-    )
+    k, n = trees.argument_of(tree[place]), trees.arity_of(tree[place])
+    reached, never, width = machine.reached, row_of(rows, NEVER), min(TILE, rows.n_words)
+    part, seen, to_come = place + 1, 0, trees.tally(tree, place)[0]
+    reached[0] = row_of(rows, ALWAYS)
     for number in range(1, n + 1):
         voter, points = machine.offsets[part & _ANY], trees.points_of(tree[part & _ANY])
         free -= width * (voter < never)
