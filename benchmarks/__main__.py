@@ -3,10 +3,11 @@ import os
 from importlib import import_module
 
 NAMES = {
+    "accuracy": "the card, the rules and their peers; it writes the manual's tables and picture",
     "engine": "evaluations per second against Operon and NumPy; the eight algorithms; Table 13",
     "ceiling": "how far the engine is from what the machine can read and count",
-    "rules": "HullClassifier's fit time against a random forest",
-    "cards": "ScorecardClassifier against a forest, LightGBM and FasterRisk",
+    "rules": "the time to fit rules and a card, against a random forest",
+    "cards": "ScorecardClassifier's speed against LightGBM and FasterRisk",
     "card_evolution": "whether evolving a card on the area of its hull helps",
     "estimates": "stated against true rates, with weights, counts and groups",
     "ablation": "what teaching and evolution each contribute",
@@ -16,6 +17,7 @@ NAMES = {
     "scale": "a million rows against LightGBM, and ten million",
     "streaming": "predict and evaluate on ten million rows, against DuckDB alone",
     "interfaces": "every feature through every interface, on small and large inputs",
+    "growth": "the time for ten times the rows, columns or categories",
     "studies": "the study runner's overhead, and its speed-up on two workers",
 }
 

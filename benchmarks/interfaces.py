@@ -8,7 +8,13 @@ import pandas as pd
 import polars as pl
 
 from benchmarks.common import header, in_process, rare_events, row, timed
-from evohull import CHMOGPClassifier, HullClassifier, MOGAECClassifier, load
+from evohull import (
+    CHMOGPClassifier,
+    HullClassifier,
+    ScorecardClassifier,
+    load,
+    precompile,
+)
 from evohull.report import rule_report
 
 SHAPES = {
@@ -20,13 +26,13 @@ SHAPES = {
 COLD = {
     "CHMOGPClassifier": "max_evaluations=40",
     "HullClassifier": "max_evaluations=40",
+    "ScorecardClassifier": "",
     "MOGAECClassifier": "n_generations=1",
 }
 
 
 def run(folders):
-    for model in (HullClassifier(), CHMOGPClassifier(), MOGAECClassifier(n_generations=1)):
-        model.fit(*rare_events(200, prevalence=0.3))
+    precompile()
     with TemporaryDirectory() as name:
         results = [dict(features(shape, Path(name))) for shape in SHAPES.values()]
         header("ms", *SHAPES)
@@ -64,6 +70,12 @@ def features(shape, work):
         yield f"a rule's predict, one row, {form}", timed(rule.predict, X[:1], repeats=9)[0]
         yield f"predict_proba, all rows, {form}", timed(model.predict_proba, X, repeats=2)[0]
         yield f"predict_proba, one row, {form}", timed(model.predict_proba, X[:1], repeats=5)[0]
+    one, card = frame.iloc[0].to_dict(), ScorecardClassifier().fit(frame, y).card_
+    for name, function in {
+        "a rule's predict_one": rule.predict_one,
+        "a card's risk_one": card.risk_one,
+    }.items():
+        yield name, timed(lambda f=function: [f(one) for _ in range(1000)], repeats=3)[0] / 1000
     weights = np.random.default_rng(0).lognormal(size=len(y))
     yield "fit with weights", timed(HullClassifier().fit, frame, y, weights)[0]
     yield (

@@ -8,9 +8,10 @@ import shlex
 from pathlib import Path
 
 import matplotlib
+import numpy as np
 import pytest
 
-from evohull import Rule
+from evohull import Card, Rule
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -31,6 +32,11 @@ def assert_nearly_the_same_rule(shown, printed, X):
     assert len({re.sub(r"[\d.]+", "", line) for line in rates}) == 1
 
 
+def assert_nearly_the_same_card(shown, printed, X):
+    assert np.corrcoef(*(Card.parse(text).points(X) for text in (shown, printed)))[0, 1] > 0.93
+    assert "Risk by score: estimate for new rows." in printed
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if blocks(page)], ids=lambda p: p.name)
 def test_the_examples_run(page, cli, capfd):
     matplotlib.use("agg")
@@ -48,7 +54,12 @@ def test_the_examples_run(page, cli, capfd):
                 assert program == "evohull"
                 printed += cli(*arguments).out
         if shown and page.name == "README.md":
-            assert_nearly_the_same_rule(shown, printed, namespace["X"])
+            check = (
+                assert_nearly_the_same_card
+                if "POINTS FOR" in shown
+                else assert_nearly_the_same_rule
+            )
+            check(shown, printed, namespace["X"])
         else:
             assert not shown or printed == shown
 

@@ -44,7 +44,9 @@ class SelectorOfFreshTrees(EnsembleSelector):
     def _labelled(self, X, y, **columns):
         rows = super()._labelled(X, y, **columns)
         features = rows.table.to_frame().to_numpy(float)
-        self.trees_ = [Memorised(features, rows.y, rows.masses, depth) for depth in (1, 3, None)]
+        self.trees_ = [
+            Memorised(features, rows.y, rows.total_weights, depth) for depth in (1, 3, None)
+        ]
         return rows
 
 

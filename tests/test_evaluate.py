@@ -449,3 +449,18 @@ def test_a_rare_test_that_multiplies_has_drifted_though_its_index_is_small():
         evaluate(rule, {"x": rows["x"] + 3}).to_frame(table="drift").query("drifted").itertuples()
     )
     assert row.psi < 0.1
+
+
+def test_a_weighted_interval_covers_when_the_rule_flags_the_heavy_cases():
+    rng, covered = np.random.default_rng(0), []
+    truth = 20 * 0.02 / (20 * 0.02 + 0.98)
+    for amounts in np.where(rng.random((60, 3000)) < 0.02, 20, 1):
+        [row] = (
+            evaluate("x > 5", {"x": amounts}, sample_weight=amounts)
+            .to_frame()
+            .query("basis == 'weight'")
+            .itertuples()
+        )
+        covered.append(row.alert_rate_low < truth < row.alert_rate_high)
+        assert row.alert_rate_high - row.alert_rate_low > 0.09
+    assert np.mean(covered) > 0.88

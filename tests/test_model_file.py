@@ -169,3 +169,10 @@ def test_a_tampered_file_works_or_gives_our_own_error(name, tmp_path_factory, ra
             assert model.choose(cost_fn=2).to_sql()
     except EvohullError as error:
         assert str(error)
+
+
+def test_a_stored_policy_still_opens():
+    expected = json.loads((STORED / "expected.json").read_text())["policy-2"]
+    policy = load(STORED / "policy-2.json")
+    assert policy.predict(payments(50, seed=7)[0]).tolist() == expected
+    assert len(policy.rates) == len(policy.budgets) == 2

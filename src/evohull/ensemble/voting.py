@@ -106,7 +106,7 @@ class Ensemble:
     def tested_on(self, rows: LabelledRows) -> "Ensemble":
         known = [find_label(label, self.classes) for label in rows.labels.classes.tolist()]
         numbers = np.array(list(map(self.classes.index, known)), dtype=np.int16)
-        weights = rows.masses
+        weights = rows.total_weights
         truth = Truth(numbers[rows.labels.codes], weights, len(self.classes))
         votes = np.array(list(self.votes_by_size(rows.table).values()))
         right = totals(rows.labels.codes, weights * (votes[-1] == truth.classes))

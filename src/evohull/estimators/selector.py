@@ -150,7 +150,7 @@ class EnsembleSelector(VotingClassifier):
             known = (getattr(member, "classes_", labels.classes) for member in members)
             self.classes_ = np.unique(np.concatenate([labels.classes, *known]))
             classes = self._numbered(labels.classes)[labels.codes]
-            truth = Truth(classes, rows.masses, len(self.classes_))
+            truth = Truth(classes, rows.total_weights, len(self.classes_))
             answers = np.array([self._numbered(member.predict(X)) for member in members])
             rng = np.random.default_rng(self._seed())
             sizes = self.population_size, self.max_members

@@ -72,6 +72,9 @@ class Confusion(NamedTuple):
             return None
         value = sum(self.totals[cell] for cell in cells) / total
         size = total**2 / sum(self.squares[cell] for cell in among)
+        # If the heavy cases fall mostly on one side, fewer decide the rate than Kish's size says.
+        spread = sum(self.squares[cell] * ((cell in cells) - value) ** 2 for cell in among)
+        size = min(size, value * (1 - value) * total**2 / spread) if 0 < value < 1 else size
         if self.products is not None:
             part, whole = (np.isin(range(4), each) / total for each in (cells, among))
             excess = part - value * whole

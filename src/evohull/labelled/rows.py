@@ -85,12 +85,6 @@ class LabelledRows:
         """The number of rows, or the sum of their counts."""
         return self.table.n_rows if self.counts is None else int(self.counts.sum())
 
-    @property
-    def masses(self) -> Floats:
-        """How much each row matters in all: its weight, times its count."""
-        counts = self.present_counts.astype(np.float64)
-        return counts if self.weights is None else counts * self.weights
-
     def hold_out(
         self, share: float, random_state: int = 0
     ) -> tuple["LabelledRows", "LabelledRows"]:

@@ -36,8 +36,8 @@ def nearest_to(fprs: Sequence[float], rules: Sequence[Rule]) -> list[Rule]:
 
 def heading(noun: str, menu: "Menu") -> str:
     is_weighted = all(rates.weighted for rates in menu.flag_all.views)
-    note = " Rates are shares of weight, and alerts of cases." * is_weighted
-    return f"{noun} that flag {menu.positive!r}, from the strictest:{note}"
+    note = " (rates are shares of weight, and alerts of cases)" * is_weighted
+    return f"{noun} that flag {menu.positive!r}, from the strictest{note}:"
 
 
 def rates_table(menu: "Menu", rules: Sequence[Rule], columns: Mapping[str, Sequence[str]]) -> str:
