@@ -237,10 +237,12 @@ def parts_of(condition: Condition) -> tuple[Condition, ...]:
 
 def tests_in(condition: Condition) -> Iterator[Test]:
     """Every test, in the order printed."""
-    if isinstance(condition, Test):
-        yield condition
-    for part in parts_of(condition):
-        yield from tests_in(part)
+    pending = [condition]
+    while pending:
+        if isinstance(part := pending.pop(), Test):
+            yield part
+        else:
+            pending += parts_of(part)[::-1]
 
 
 def values_in(test: Test) -> tuple[Value, ...]:

@@ -6,7 +6,7 @@ is then a set of cases, held as the bits of an integer, and implication is a bit
 
 from collections import defaultdict
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
 from typing import Any, TypeAlias, assert_never
 
 from evohull.errors import EvohullError
@@ -62,7 +62,8 @@ class _Simplifier:
         }
 
     def reduce(self, condition: Condition, possible: Possible) -> Condition:
-        return self._as_ranges(self._reduce_parts(condition, possible))
+        reduced = self._reduce_parts(condition, possible)
+        return self._as_ranges(reduced) if parts_of(reduced) else reduced
 
     def _reduce_parts(self, condition: Condition, possible: Possible) -> Condition:
         match condition:
@@ -102,14 +103,14 @@ class _Simplifier:
 
     def _as_ranges(self, condition: Condition) -> Condition:
         """What tests one ordered column, as an OR of ranges, unless that takes more tests."""
-        tests = list(islice(tests_in(condition), MAX_TESTS + 1))
-        if not (1 < len(tests) <= MAX_TESTS and _are_of_one_ordered_column(tests)):
+        tests = _tests_of_one_column(condition)
+        if len(tests) < 2 or not any(isinstance(test, Compare) for test in tests):
             return condition
         column = tests[0].column
         constants = self._constants[column]
         if len(constants) > 2 * MAX_TESTS or any(isinstance(value, bool) for value in constants):
             return condition
-        cases: dict[Test, int] = {t: self._cases(t) for t in tests if not isinstance(t, Lottery)}
+        cases: dict[Test, int] = {test: self._cases(test) for test in tests}
 
         def holds(bit: int) -> bool:
             return map_tests(condition, lambda test: bool(cases[test] >> bit & 1)) is True
@@ -147,9 +148,15 @@ class _Simplifier:
         return cases & ~_MISSING | test.or_missing
 
 
-def _are_of_one_ordered_column(tests: list[Test]) -> bool:
-    is_one = all(test.column == tests[0].column and not isinstance(test, Lottery) for test in tests)
-    return is_one and any(isinstance(test, Compare) for test in tests)
+def _tests_of_one_column(condition: Condition) -> list[Compare | Among | Missing]:
+    """All its tests, or none if they are too many, or of several columns."""
+    tests: list[Compare | Among | Missing] = []
+    for test in tests_in(condition):
+        is_another = tests and test.column != tests[0].column
+        if is_another or isinstance(test, Lottery) or len(tests) == MAX_TESTS:
+            return []
+        tests.append(test)
+    return tests
 
 
 def _range(column: str, constants: list[Any], first: int, last: int) -> list[Compare | Among]:

@@ -136,6 +136,9 @@ def run(n_steps: int, result: int, rows: BitRows, machine: Machine) -> tuple[flo
         for step in range(n_steps):
             out, question = _at(steps[step, 0], start, rows), _at(steps[step, 1], start, rows)
             then, otherwise = _at(steps[step, 2], start, rows), _at(steps[step, 3], start, rows)
+            # The question serves as either constant, which saves reading another row.
+            then = pick(steps[step, 2] == row_of(rows, ALWAYS), question, then)
+            otherwise = pick(steps[step, 3] == row_of(rows, NEVER), question, otherwise)
             for word in range(0, width, BLOCK):
                 select_block(bits, out + word, question + word, then + word, otherwise + word)
         found = _weigh(bits[_at(result, start, rows) :], rows, start, width)
