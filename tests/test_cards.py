@@ -118,9 +118,9 @@ def test_a_card_written_by_hand():
 def test_reasons_go_by_points_above_the_columns_best_band():
     card = Card.parse(WRITTEN)
     assert card.reasons(PEOPLE, 3) == [
-        ["contract = 'Monthly'", "tenure < 6", "support != TRUE"],
+        ["contract = 'Monthly'", "tenure < 6", "support != TRUE, given autopay"],
         [
-            "autopay != TRUE",
+            "autopay != TRUE, given support",
             "6 <= tenure < 17",
             "contract IN ('One year', 'Two | year')",
         ],
@@ -187,3 +187,16 @@ def test_a_checklist_with_points_is_explained_by_its_weightiest_parts():
     rule = Rule.parse("AT LEAST 5 POINTS OF (a > 0: +1, b > 0: +6, points > 0: -2)")
     rows = {"a": [1, 1], "b": [1, 0], "points": [0, 0]}
     assert rule.explain(rows) == [["b > 0", "points <= 0"], ["b <= 0"]]
+
+
+@pytest.mark.parametrize(
+    ("bands", "n_tests", "if_missing"),
+    [
+        ("x < 3: +4 | 3 to < 6: +1 | >= 6: 0 | missing: +1", 2, 1),
+        ("x < 3: +4 | 3 to < 6: +1 | >= 6: 0 | missing: +2", 3, 2),
+        ("x 'a': +4 | 'b': +1 | other: 0 | missing: +4", 2, 4),
+    ],
+)
+def test_a_gap_with_the_points_of_a_band_takes_no_test_of_its_own(bands, n_tests, if_missing):
+    card = Card.parse(bands)
+    assert (card.n_tests, card.points_one({"x": None})) == (n_tests, if_missing)

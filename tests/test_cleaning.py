@@ -78,7 +78,7 @@ def test_everyday_spellings(column_of, texts, kind, cells):
     ("texts", "complaint"),
     [
         (["refused"] * 30 + list("123456"), "'refused', which is not a number"),
-        ([*map(str, range(30)), "<0.01"], "'<0.01', which is not a number"),
+        ([*map(str, range(30)), "<0.01"], "'<0.01', which is a limit"),
         ([f"{n} {'kg' if n % 2 else 'lb'}" for n in range(30)], "several units"),
         ([f"${n}.5{'kM'[n % 2]}" for n in range(30)], "category"),
         (["2014Q1", "2014Q2"], "If that is a date"),

@@ -464,3 +464,85 @@ def test_a_weighted_interval_covers_when_the_rule_flags_the_heavy_cases():
         covered.append(row.alert_rate_low < truth < row.alert_rate_high)
         assert row.alert_rate_high - row.alert_rate_low > 0.09
     assert np.mean(covered) > 0.88
+
+
+def test_a_row_of_no_weight_still_raises_an_alert_where_there_are_no_labels():
+    stakes = np.where(FLAGS, 0, X.amount)
+    assert evaluate(RULE, X, sample_weight=stakes).summary()["case_flagged"] == FLAGS.sum()
+    labelled = evaluate(RULE, X, Y, stakes)
+    assert labelled.summary()["case_flagged"] == 0
+    assert f"{FLAGS.sum():,} rows of weight 0 are left out" in str(labelled)
+
+
+@pytest.mark.parametrize("weights", [None, X.amount])
+def test_the_score_ranks_as_scikit_learn_says(fitted, weights):
+    model = fitted[0]
+    risks = model.predict_proba(X)[:, list(model.classes_).index("fraud")]
+    result = evaluate(model, X, Y, weights, by="is_new")
+    for row, is_new in zip(result.to_frame(table="ranking").itertuples(), (0, 1), strict=True):
+        own = X.is_new == is_new
+        weight = None if weights is None else weights[own]
+        fpr, tpr, _ = metrics.roc_curve(IS_FRAUD[own], risks[own], sample_weight=weight)
+        expected = metrics.auc(fpr, tpr), np.abs(tpr - fpr).max()
+        assert (row.auc, row.ks) == pytest.approx(expected, abs=0.003)
+        assert row.predicted == pytest.approx(np.average(risks[own], weights=weight))
+        assert row.observed == pytest.approx(np.average(IS_FRAUD[own], weights=weight))
+    assert len(result.failures("auc<0.999", "auc_high<0.5")) == 3
+
+
+def test_the_interval_of_an_area_is_as_wide_as_the_bootstraps(fitted):
+    model, rng = fitted[0], np.random.default_rng(0)
+    risks = model.predict_proba(X)[:, list(model.classes_).index("fraud")]
+    draws = rng.integers(1200, size=(300, 1200))
+    spread = np.std([metrics.roc_auc_score(IS_FRAUD[rows], risks[rows]) for rows in draws])
+    [row] = evaluate(model, X, Y).summary()["ranking"]
+    assert row["auc_high"] - row["auc_low"] == pytest.approx(2 * 1.96 * spread, rel=0.15)
+
+
+def test_a_current_model_is_chosen_from_by_the_same_budget(fitted):
+    model = fitted[0]
+    summary = evaluate(model, X, Y, max_fpr=0.05, against=model).summary()
+    assert summary["current"]["flagged"] == summary["flagged"] > 0
+    with pytest.raises(EvohullError, match="a model and a budget"):
+        evaluate(RULE, X, Y, against=model)
+
+
+def test_without_labels_the_budgets_that_need_none_are_checked(fitted):
+    tiers = {"block": {"min_precision": 0.7}, "review": {"max_alert_rate": 0.4}}
+    flagged = X[fitted[0].policy(tiers).predict(X) != "pass"]
+    with pytest.warns(DataWarning, match="min_precision cannot be checked"):
+        [failure] = evaluate(fitted[0], flagged, tiers=tiers).failures("budget")
+    assert "max_alert_rate is broken" in failure
+
+
+def test_the_action_that_passes_has_no_share_passed_of_its_own():
+    policy = Policy({"decline": "amount >= 900", "refer": "age < 25"}, otherwise="approve")
+    result = evaluate(policy, X, Y, by="is_new")
+    assert "for decline + refer" in str(result)
+    assert "for approve" not in str(result)
+    with pytest.raises(EvohullError, match="with no action"):
+        result.failures("approve:pass_rate_ratio<0.8")
+    assert result.failures("sensitivity<1") == result.failures("recall<1") != []
+
+
+def test_a_long_tail_of_categories_is_no_drift():
+    rng = np.random.default_rng(0)
+    chances = 1 / np.arange(1, 901) / (1 / np.arange(1, 901)).sum()
+    first, later = (
+        {"shop": rng.choice([f"shop {n}" for n in range(900)], size, p=chances)}
+        for size in (30_000, 90_000)
+    )
+    model = ScorecardClassifier(card="shop 'shop 0': +1 | other: 0").fit(
+        first, first["shop"] == "shop 0"
+    )
+    drift = evaluate(model, later).to_frame(table="drift").set_index("kind")
+    assert drift.share["unseen"] == pytest.approx(drift.training_share["unseen"], rel=0.25)
+    assert not drift.drifted.any()
+
+
+def test_a_second_breakdown_is_refused(cli, file):
+    Path("rule.txt").write_text("amount > 900")
+    refused = cli("evaluate", "rule.txt", file, "--by", "is_new", "--by", "country", status=1)
+    assert "--by takes one column" in refused.err
+    with pytest.raises(EvohullError, match="by takes one column"):
+        evaluate(RULE, X, by=["is_new", "country"])

@@ -181,3 +181,25 @@ def test_sql_agrees_on_the_file_loaded_as_text(dialect, tmp_path):
 def parts_of(rule):
     """Each test alone, as one that fails would hide the others."""
     return [Rule(test, schema=rule.schema) for test in set(conditions.tests_in(rule.condition))]
+
+
+@pytest.mark.parametrize("spelling", ["{}", "${}"])
+def test_a_marker_of_one_column_leaves_the_others_alone(cli, spelling):
+    rng = np.random.default_rng(0)
+    score, income = (rng.choice([300, 500, 700, 9999], 600) for _ in range(2))
+    is_bad = (score == 9999) | (income < 600)
+    rows = pd.DataFrame({"Bureau Score": score, "income": list(map(spelling.format, income))})
+    rows.assign(bad=is_bad).to_csv("loans.csv", index=False)
+    fitted = cli(
+        "fit", "loans.csv", "--target", "bad", "--missing", "bureau_score=9999", "-o", "m.json"
+    )
+    assert fitted.err.count(" missing)") == 1
+    rule = load("m.json").choose(max_fpr=0.02)
+    assert """WITH '9999' AS MISSING IN "Bureau Score\"""" in str(rule)
+    for same in (rule, Rule.parse(str(rule))):
+        assert same.flags(rows).tolist() == is_bad.tolist()
+        assert [same.predict_one(row) for row in rows.to_dict("records")] == is_bad.tolist()
+    text = "SELECT " + rule.to_sql("duckdb") + " FROM rows"
+    assert [flag for (flag,) in duckdb.sql(text).fetchall()] == is_bad.tolist()
+    misspelt = cli("fit", "loans.csv", "--target", "bad", "--missing", "bureau=9999")
+    assert "There is no column 'bureau'" in misspelt.err

@@ -335,3 +335,58 @@ def test_without_pairs_a_card_has_only_bands():
     X, y = payments(1500)
     assert ScorecardClassifier(teacher=None).fit(X, y).card_.layout.others
     assert not ScorecardClassifier(teacher=None, pairs=False).fit(X, y).card_.layout.others
+
+
+def test_a_gap_that_training_never_saw_scores_as_a_typical_value():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({"debt": rng.integers(100, size=6000), "age": rng.integers(70, size=6000)})
+    rows["shop"] = rng.choice(["web", "store", "phone"], 6000, p=[0.6, 0.3, 0.1])
+    log_odds = rows.debt / 25 + (rows.shop == "web") - 3 * ((rows.age > 20) & (rows.debt > 30)) - 2
+    card = ScorecardClassifier(max_tests=8).fit(rows, rng.logistic(size=6000) < log_odds).card_
+    some = rows[:15]
+    for name, typical in {"debt": rows.debt.median(), "age": 35, "shop": "web"}.items():
+        blank, filled = (card.points(some.assign(**{name: value})) for value in (None, typical))
+        assert blank.tolist() == filled.tolist()
+    assert any(band.points for bands in card.layout.bands.values() for band in bands[-1:])
+    assert Card.parse(str(card)).n_tests == card.n_tests
+    assert not any("or missing" in text for row in card.reasons(rows, 3) for text in row)
+
+
+def test_a_reason_names_the_rows_own_category():
+    shops = np.array(["web"] * 300 + ["store"] * 300 + ["phone"] * 300)
+    rows, is_bad = {"shop": shops}, (shops != "store") & (np.arange(900) % 3 > 0)
+    model = ScorecardClassifier(card="shop 'store': 0 | other: +2").fit(rows, is_bad)
+    reasons = model.card_.reasons({"shop": ["phone", "store", "web"]}, 1)
+    assert reasons == [["shop = 'phone'"], [], ["shop = 'web'"]]
+
+
+def test_a_written_card_is_measured_whatever_the_other_columns_hold(cli):
+    rows = X[:2000].assign(outcome=Y[:2000], crp=["<5", *map(str, range(1999))])
+    rows.to_csv("loans.csv", index=False)
+    Path("card.txt").write_text(str(PLANTED))
+    cli("fit", "loans.csv", "--target", "outcome", "--card", "card.txt", "-o", "card.json")
+    tiers = "--tier", "decline:max-alert-rate=0.1", "--tier", "refer:max-alert-rate=0.4"
+    shown = cli("show", "card.json", *tiers, "--scale", "600:50:20").out
+    model = load("card.json")
+    scores = model.card_.scaled(600, 50, 20).points(X)
+    budgets = {"decline": {"max_alert_rate": 0.1}, "refer": {"max_alert_rate": 0.4}}
+    actions = model.policy(budgets).predict(X)
+    highest = [f"{scores[actions == action].max():.10g}" for action in budgets]
+    assert "decline at <= {}, then refer at <= {}.".format(*highest) in shown
+
+
+def test_a_guarantee_draws_one_row_from_each_group(cli):
+    visits = X.assign(outcome=Y, patient=[f"p{n // 3}" for n in range(len(Y))])
+    visits[:3000].to_csv("first.csv", index=False)
+    visits[3000:].to_csv("later.csv", index=False)
+    Path("card.txt").write_text(str(PLANTED))
+    roles = "--target", "outcome", "--group", "patient"
+    cli("fit", "first.csv", *roles, "--card", "card.txt", "-o", "card.json")
+    budget = "--calibrate", "later.csv", "--confidence", 0.95, "--min-recall"
+    assert "one random row of each of 3,000 groups" in cli("show", "card.json", *budget, 0.7).err
+    assert "the choice flags every row" in cli("show", "card.json", *budget, 0.99).err
+
+
+def test_a_written_card_must_test_a_column_as_what_it_holds():
+    with pytest.raises(EvohullError, match="compares number column 'age' with 'young'"):
+        ScorecardClassifier(card="age 'young': +1 | other: 0").fit(X, Y)

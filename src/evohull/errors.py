@@ -96,7 +96,7 @@ def reading_option(name: str, value: object) -> str:
 def suggestion(wanted: str, known: Iterable[str]) -> str:
     """A sentence that points to the name most like `wanted`, or lists the first few."""
     by_folded = {name.casefold(): name for name in known}
-    for nearest in get_close_matches(wanted.casefold(), by_folded, n=1, cutoff=0.5):
+    for nearest in get_close_matches(wanted.casefold(), by_folded, n=1, cutoff=0.65):
         return f"Did you mean {by_folded[nearest]!r}?"
     return f"There are: {listing(by_folded.values())}."
 

@@ -219,7 +219,7 @@ class Card:
         >>> card = Card.parse("age < 30: +2 | >= 30: 0 \\n debt >= 5 AND owner = 'no': +3")
         >>> X = {"age": [25, 40], "debt": [9, 9], "owner": ["no", "yes"]}
         >>> card.reasons(X, 2, {"debt": "High debt"})
-        [['High debt', "owner = 'no', with debt >= 5"], []]
+        [['High debt', "owner = 'no', given debt"], []]
         """
         return top_reasons(self._causes(n, wording), self.inputs.read(X), n)
 

@@ -12,6 +12,7 @@ from evohull.errors import EvohullError, either, option
 from evohull.labelled.rows import LabelledRows
 from evohull.menus import text as menu_text
 from evohull.menus.menu import ROUNDED_UP, Menu, fitted_evidence
+from evohull.policies.policy import Policy
 from evohull.rules.conditions import Condition, If, Points, Term
 from evohull.rules.evaluate import total_points
 from evohull.rules.inputs import Inputs
@@ -20,7 +21,7 @@ from evohull.table.table import Table
 
 CreditScale = tuple[float, float, float]  # the arguments of `Card.scaled`
 # A short table has the cut-offs nearest to these.
-_SHOWN_FPRS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5)
+_SHOWN_FPRS = (0.005, 0.01, 0.02, 0.05, 0.1, 0.2, 0.3, 0.5, 0.7)
 
 
 @dataclass(frozen=True)
@@ -112,11 +113,20 @@ class CardMenu(Menu):
         rules = self.hull() if in_full else menu_text.nearest_to(_SHOWN_FPRS, self.hull())
         table = menu_text.rates_table(self, rules, {"flags": list(map(self.flagged, rules))})
         blocks = [str(self.card), menu_text.heading("Cut-offs", self), table]
+        if n_more := len(self.hull()) - len(rules):
+            blocks.append(f"The hull has {n_more} more, which {either('rules_', 'show')} lists.")
         if self.column_costs:
             costs = ", ".join(f"{menu.cost:g}" for menu in self.cheaper)
             others = f" With {option('max_cost')}, there are cards for {costs}." * bool(costs)
             blocks.append(f"The card's columns cost {self.cost:g}.{others}")
         return "\n\n".join(blocks)
+
+    def cut_offs_text(self, decision: Rule | Policy) -> str:
+        """The card on its scale, and the totals that the decision acts on."""
+        if isinstance(decision, Rule):
+            return f"{self.card}\n\nThe cut-off flags {self.flagged(decision)}."
+        tiers = ", then ".join(f"{action} at {self.flagged(r)}" for action, r in decision.tiers)
+        return f"{self.card}\n\nThe cut-offs are {tiers}."
 
     def flagged(self, rule: Rule) -> str:
         """Which totals the rule flags."""

@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import cache
 from itertools import filterfalse, pairwise
 from typing import Any, NamedTuple
 
 from lark import Lark, UnexpectedInput, v_args
 
-from evohull.cards.bands import MISSING, OTHER
+from evohull.cards.bands import MISSING, OTHER, holds_at
 from evohull.cards.text import RISK_HEADING
 from evohull.errors import EvohullError
 from evohull.labelled.labels import Label
 from evohull.limits import MAX_RULE_CHARACTERS
 from evohull.rules.conditions import Among, Compare, Missing, Term
 from evohull.rules.parse import GRAMMAR, Builder, parse_rule, whole_points
-from evohull.rules.text import one_line
+from evohull.rules.text import literal, one_line
 from evohull.table.kinds import Value, kind_of
 from evohull.table.schema import Schema
 
@@ -112,7 +113,10 @@ class _Bands(Builder):
 
     def end_band(self, operator: str, value: Value, points: str) -> _Range:
         if operator not in ("<", ">="):
-            raise EvohullError(f"A band starts with < or >=, not {operator}.")
+            raise EvohullError(
+                f"A band starts with < or >=, not {operator} {literal(value)}. For another bound, "
+                'give the condition a line of its own, as in "urea > 7: +1".'
+            )
         low, high = (None, value) if operator == "<" else (value, None)
         return _Range(low, high, whole_points(points))
 
@@ -144,14 +148,29 @@ def _terms_of(name: str, bands: tuple[_Range | _Listed, ...]) -> Iterator[Term]:
         raise EvohullError(f"The values listed for column {name!r} are of different kinds.")
     if ranges and (values or OTHER in words):
         raise EvohullError(f"The bands of {name!r} mix ranges with single values.")
+    gap = next((band.points for band in listed if band.values == MISSING), 0)
+    terms = [term for term in _present_terms(name, ranges, listed, values) if term[1]]
+    yield from _with_gap(name, terms, gap, [*values, None, *(band.low for band in ranges)])
+
+
+def _with_gap(name: str, terms: list[Term], gap: int, examples: list[Any]) -> list[Term]:
+    """A gap with the points of some band passes that band's tests, which takes no further one."""
+    tests = [(test, points) for test, points in terms if isinstance(test, Compare | Among)]
+    for value in examples if gap and len(tests) == len(terms) else ():
+        if sum(points for test, points in tests if holds_at(test, value)) == gap:
+            return [(replace(test, or_missing=holds_at(test, value)), n) for test, n in tests]
+    return [*terms, (Missing(name), gap)]
+
+
+def _present_terms(
+    name: str, ranges: list[_Range], listed: list[_Listed], values: list[Value]
+) -> Iterator[Term]:
     if ranges:
         yield from _steps(name, ranges)
     for band in listed:
-        if band.values == MISSING:
-            yield Missing(name), band.points
-        elif isinstance(band.values, tuple):
+        if isinstance(band.values, tuple):
             yield Among(name, tuple(sorted(band.values))), band.points
-        else:
+        elif band.values == OTHER:
             others = Among(name, tuple(sorted(values)), negated=True)
             yield (others if values else Missing(name, negated=True)), band.points
 

@@ -19,13 +19,14 @@ from evohull.rules.conditions import (
     Missing,
     Term,
     Test,
+    all_of,
     map_tests,
     negate,
     tests_in,
 )
 from evohull.rules.evaluate import Evaluator
 from evohull.rules.inputs import Inputs
-from evohull.rules.text import one_line
+from evohull.rules.text import column_name, one_line
 from evohull.table.kinds import Kind
 from evohull.table.table import Table
 
@@ -41,7 +42,7 @@ class Cause(NamedTuple):
 def causes_of(
     terms: Sequence[Term], layout: Layout, inputs: Inputs, wording: Wording
 ) -> list[Cause]:
-    texts = _texts(layout)
+    texts = _texts(layout, inputs)
     known = [text for own in texts.values() for _, text in own]
     words = Words(wording, dict.fromkeys((*inputs.fields, *inputs.order)), known)
     causes = []
@@ -101,31 +102,39 @@ def _values(name: str, inputs: Inputs) -> list[Any]:
     return [None, *named, *(nextafter(v, inf) for v in named if is_number and isinstance(v, float))]
 
 
-def _texts(layout: Layout) -> dict[str, list[tuple[Condition, str]]]:
-    """By column: what can be said against a row, from the most points down."""
-    found = defaultdict(list)
+def _texts(layout: Layout, inputs: Inputs) -> dict[str, list[tuple[Condition, str]]]:
+    """By column: what can be said against a row. Its band comes first, then the weightiest pair."""
+    texts: dict[str, list[tuple[Condition, str]]] = defaultdict(list)
     for name, bands in layout.bands.items():
         fewest = min(band.points for band in bands if band.label != MISSING)
-        for _, condition, points in bands:
-            if points > fewest:
-                found[name].append((points - fewest, condition, one_line(condition)))
-    for part, points in layout.others:
+        for band in (band for band in bands if band.points > fewest):
+            texts[name] += ((way, one_line(way)) for way in _ways(band.condition, inputs))
+    for part, points in sorted(layout.others, key=lambda term: -abs(term[1])):
         pieces = part.parts if isinstance(part, AtLeast) and part.is_and else (part,)
         for piece in pieces:
-            rest = " AND ".join(one_line(other) for other in pieces if other is not piece)
-            ways = [(part, one_line(piece) + f", with {rest}" * bool(rest))]
-            for when, text in ways if points > 0 else _ways_to_fail(piece):
-                for name in {test.column for test in tests_in(piece)}:
-                    found[name].append((abs(points), when, text))
-    texts = defaultdict(list)
-    for name, own in found.items():
-        texts[name] = [(when, text) for _, when, text in sorted(own, key=lambda each: -each[0])]
+            names = _columns(piece)
+            others = " and ".join(column_name(n) for n in _columns(part) if n not in names)
+            given = f", given {others}" * bool(others)
+            for way in _ways(piece if points > 0 else negate(piece), inputs):
+                when = all_of(way, *(p for p in pieces if p is not piece and points > 0))
+                for name in names:
+                    texts[name].append((when, one_line(way) + given))
     return texts
 
 
-def _ways_to_fail(piece: Condition) -> Iterator[tuple[Condition, str]]:
-    """A gap is a reason of its own, so that no other is worded "or missing"."""
-    ways = [failing := negate(piece)]
-    if isinstance(failing, Compare | Among) and failing.or_missing:
-        ways = [replace(failing, or_missing=False), Missing(failing.column)]
-    return ((way, one_line(way)) for way in ways)
+def _columns(condition: Condition) -> list[str]:
+    return list(dict.fromkeys(test.column for test in tests_in(condition)))
+
+
+def _ways(condition: Condition, inputs: Inputs) -> Iterator[Condition]:
+    """In which it can hold. A reason says what a row has, and not what it lacks or might have."""
+    if not isinstance(condition, Compare | Among):
+        yield condition
+        return
+    name = condition.column
+    if isinstance(condition, Among) and condition.negated:
+        others = (value for value in inputs.fields[name].values if value not in condition.values)
+        yield from (Among(name, (value,)) for value in others)
+    yield replace(condition, or_missing=False)
+    if condition.or_missing:
+        yield Missing(name)

@@ -71,7 +71,7 @@ def _risk_caption(risks: Risks) -> str:
 def _risk_cells(risks: Risks, scale: Scale) -> list[list[str]]:
     has_held_out = bool(risks.held_out)
     cells = [["points" if scale == OWN_POINTS else "score", "share", "risk", "95% interval"]]
-    cells[0] += ["held-out rows"] * has_held_out
+    cells[0] += [str(rates.source) for rates in risks.held_out[:1]]
     for row in risks.rows(in_bands=True):
         ends = dict.fromkeys(f"{scale.of_total(end):.10g}" for end in (row.first, row.last))
         interval = f"{row.low:.1%} to {row.high:.1%}"

@@ -21,6 +21,12 @@ def open_chosen(
     if choosing.calibrate:
         model, options = saved.model, ReadOptions(**asdict(reading))
         rows = read_for(model, model.calibration_inputs, choosing.calibrate, options, **roles)
+        if (
+            choice.confidence
+            and (drawn := rows.one_of_each_group()).n_observations < rows.n_observations
+        ):
+            rows = drawn
+            note(f"The guarantee is from one random row of each of {rows.n_observations:,} groups.")
         saved = replace(saved, model=model.calibrated(rows))
     if choice.confidence:
         saved.model.select(choice)  # which refuses a guarantee that does not hold

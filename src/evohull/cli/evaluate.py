@@ -10,7 +10,7 @@ from evohull.cli.chosen import choice_of, open_chosen
 from evohull.cli.options import Choosing, Evaluating, Reading
 from evohull.cli.output import command_typed, note, say, say_json
 from evohull.cli.rule_arguments import rule_file
-from evohull.errors import option
+from evohull.errors import EvohullError, option
 from evohull.evaluation.checks import Check
 from evohull.evaluation.evaluate import evaluate
 from evohull.evaluation.subject import subject_of
@@ -39,6 +39,8 @@ def run(
     check_outputs([outputs.report, asked.swaps], [path, data, choosing.calibrate, current])
     for condition in asked.fail_if or ():
         Check.parse(condition)  # a wrong one should fail before the rows are read
+    if len(asked.by or ()) > 1:
+        raise EvohullError("--by takes one column. Run the command once for each.")
     saved, choice = None, choice_of(choosing)
     if is_model_file(path) or choosing.calibrate:
         roles = {name: getattr(asked, name) for name in ("target", "weight", "count", "group")}
@@ -46,7 +48,8 @@ def run(
     arguments = {
         "X": data,
         **{argument: getattr(asked, name) for name, argument in _ARGUMENTS.items()},
-        **{name: getattr(asked, name) for name in ("by", "reference", "positive", "swaps", "ids")},
+        **{name: getattr(asked, name) for name in ("reference", "positive", "swaps", "ids")},
+        "by": asked.by[0] if asked.by else None,
         "against": current or asked.against,
         **asdict(reading),
     }
@@ -62,6 +65,8 @@ def run(
         result = evaluate(subject_of(saved.model if saved else path, choice), **arguments)
     measured, failures = result.tables.measured, result.failures(*asked.fail_if or ())
     caution = " If the fit saw them, they flatter it." if saved and measured.truth else ""
+    if choosing.calibrate and choosing.calibrate.resolve() == data.resolve():
+        caution = " They also chose the rule, so they flatter it."
     note(f"Read {measured.n_rows:,} rows from {data}.{caution}")
     for line in measured.notes:
         note(f"  {line}")

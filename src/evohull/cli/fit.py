@@ -63,7 +63,13 @@ def run(
     steered = [*directions_in(steering), *(card.columns if card else ())]
     steered += [name for rule in chain(*own.values()) for name in rule.columns]
     with warnings.catch_warnings(record=True) as caught:  # so that they follow the list of columns
-        rows = read_labelled(data, **asdict(roles), use=steered, **asdict(reading))
+        rows = read_labelled(
+            data,
+            **asdict(roles),
+            use=steered,
+            only=card.columns if card else None,
+            **asdict(reading),
+        )
     _describe(data, rows, roles)
     for warning in caught:
         note(f"note: {warning.message}")
@@ -76,6 +82,8 @@ def run(
     estimator.fit(training)
     if calibrating:
         estimator.calibrate(calibrating)
+        if roles.group:
+            note("note: Rows in groups give no guarantee. For one, use --calibrate with a file.")
     if testing:
         estimator.record_held_out(testing)
     if outputs.model:
@@ -133,6 +141,11 @@ def _describe(path: Path, rows: LabelledRows, roles: Roles) -> None:
         by_kind[column.kind].append(_column_text(column))
     for kind, names in by_kind.items():
         note(f"  {_KIND_NAMES[kind]}: {', '.join(names)}")
+    if rows.weights is not None and (n_weightless := np.count_nonzero(rows.weights == 0)):
+        note(
+            f"  {n_weightless:,} rows of weight 0 are left out, even from alert budgets. "
+            "To count them, give them a small weight."
+        )
     keys = set(map(name_key, rows.table.names))
     apart = filter(None, (roles.weight, roles.count, roles.group, roles.time))
     if unused := [name for name in apart if name_key(name) not in keys]:

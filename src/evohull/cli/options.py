@@ -72,7 +72,7 @@ class Reading:
         int | None, _checked(help="The latest year that a two-digit year can mean.")
     ] = None
     missing: Annotated[
-        list[str] | None, _reading(help="A value that means missing. Repeatable.")
+        list[str] | None, _reading(help="A value that means missing, or COLUMN=VALUE. Repeatable.")
     ] = None
     skip_rows: Annotated[int | None, _reading(help="Rows above the header.", min=0)] = None
     skip_footer: Annotated[int | None, _reading(help="Rows under the data.", min=0)] = None
@@ -215,7 +215,7 @@ class Evaluating:
         str | None, _roles(help="Rows that belong together, if not as in training.")
     ] = None
     by: Annotated[
-        str | None,
+        list[str] | None,  # so that a second one is refused, and does not replace the first
         _comparing(
             help="Break the figures down. A date takes day, week, month, quarter or year.",
             metavar="COLUMN[:month]",

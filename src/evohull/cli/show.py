@@ -6,6 +6,7 @@ from evohull.cards.menu import CardMenu, CreditScale, as_card_menu
 from evohull.cli.chosen import open_chosen
 from evohull.cli.options import Choosing, Reading
 from evohull.cli.output import say, say_json
+from evohull.policies.policy import Policy
 from evohull.rules.rule import Rule
 
 
@@ -19,6 +20,6 @@ def run(
     if as_json:
         say_json(shown.summary())
         return
-    if isinstance(model, CardMenu) and isinstance(shown, Rule):
-        say(f"{model.card}\n\nThe cut-off flags {model.flagged(shown)}. As a rule, in points:\n")
+    if isinstance(model, CardMenu) and isinstance(shown, Rule | Policy):
+        say(f"{model.cut_offs_text(shown)} In full, and in the card's own points:\n")
     say(shown.describe())

@@ -23,6 +23,7 @@ from evohull.labelled.sample import Sample
 from evohull.menus.menu import Menu
 from evohull.models.card_record import card_record
 from evohull.models.records import CardRecord
+from evohull.rules.inputs import Inputs
 from evohull.rules.rule_files import is_reversed
 from evohull.table.spelling import folded
 
@@ -161,7 +162,8 @@ class ScorecardClassifier(SearchClassifier):
                     f"A given card is measured as it is, so {option(name)} cannot apply."
                 )
         check_markers(card.inputs, training, "The card")
-        for name, named in card.inputs.named.items():
+        inputs = Inputs.of((part for part, _ in card.terms), training.schema)  # checks the kinds
+        for name, named in inputs.named.items():
             levels = training.sample.table.column(name).levels
             for value in sorted(map(str, named - set(levels))) if levels else ():
                 message = (

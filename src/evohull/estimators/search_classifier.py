@@ -165,5 +165,5 @@ def check_markers(inputs: Inputs, training: Training, subject: str) -> None:
         if markers := [m for m in field.format.missing if m not in fitted.format.missing]:
             raise EvohullError(
                 f"{subject} takes {listing(markers)} as missing, but the fit does not. "
-                f"Give {reading_option('missing', markers)}."
+                f"Give {reading_option('missing', [f'{name}={m}' for m in markers])}."
             )

@@ -91,6 +91,9 @@ def _role_column(table: Table, role: str, given: Any, kind: Kind | None) -> Colu
         name = match_name(given, table.names)
         column = table.column(name)
         return table.column(name, kind) if kind and column.kind is not kind else column
+    is_list = isinstance(given, list | tuple) and 0 < len(given) != table.n_rows
+    if role == "by" and is_list and all(name in table.names for name in given):
+        raise EvohullError("by takes one column, by its name alone. Evaluate once for each.")
     series = nw.from_native(given, series_only=True, pass_through=True)
     if role == "groups" or not isinstance(series, nw.Series) or len(series) != table.n_rows:
         stored = column_of_values(given, table.n_rows, role, are_ids=role == "groups")

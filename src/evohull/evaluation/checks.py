@@ -3,6 +3,7 @@
 import re
 import warnings
 from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 from evohull.errors import DataWarning, EvohullError, either, listing, option, suggestion
@@ -15,7 +16,8 @@ _CONDITION = re.compile(
     r"(?:(?P<operator>[<>]=?)\s*(?P<bound>[0-9]*\.?[0-9]+)\s*(?P<percent>%)?)?\s*"
 )
 _OF_DRIFT = {"psi": None, "score_psi": "score", "missing": "missing", "unseen": "unseen"}
-_STEMS = [*RATES, *(f"{name}_ratio" for name in RATIOS), "accuracy"]
+_STEMS = [*RATES, *(f"{name}_ratio" for name in RATIOS), "accuracy", "auc"]
+_SYNONYMS = {"sensitivity": "recall", "tpr": "recall", "ppv": "precision"}
 _FIGURES = [*(stem + end for stem in _STEMS for end in ("", "_low", "_high")), *_OF_DRIFT]
 _LEAST_SHARE = 0.02  # of the cases, for a group to set the standard, as in the four-fifths rule
 _WORDS = ("budget", "drift")
@@ -38,6 +40,8 @@ class Check(NamedTuple):
     def parse(cls, text: str) -> "Check":
         found = _CONDITION.fullmatch(text)
         figure = found["figure"].lower().replace("-", "_") if found else ""
+        stem = figure.partition("_")[0]
+        figure = _SYNONYMS.get(stem, stem) + figure.removeprefix(stem)
         if found and figure not in (*_FIGURES, *_WORDS):
             raise EvohullError(
                 f"There is no figure {figure!r}. {suggestion(figure, [*_FIGURES, *_WORDS])}"
@@ -59,8 +63,7 @@ class Check(NamedTuple):
         if self.figure == "budget":
             yield from _broken_budgets(tables, in_time)
         elif self.figure == "drift":
-            for row in (row for row in self._drift_rows(tables, in_time) if row["drifted"]):
-                yield f"{_place(row)}{drift_name(row)} has drifted: PSI {row['psi']:.2f}"
+            yield from _drifted(self._drift_rows(tables, in_time))
         elif "psi" in self.figure:
             rows = [row for row in self._drift_rows(tables, in_time) if row["beyond_chance"]]
             yield from self._beyond(rows, "psi")
@@ -119,6 +122,10 @@ class Check(NamedTuple):
         by_case = self.figure.startswith(("alert_rate", "pass_rate"))
         if self.figure.startswith("accuracy"):
             rows = [r for r in tables.accuracy(groups) if r["members"] == tables.measured.sizes[-1]]
+        elif self.figure.startswith("auc"):
+            rows = [row | {"rule": "the score"} for row in tables.ranking(groups)]
+        elif name and name == tables.subject.passing and self.figure.startswith("pass_rate"):
+            raise EvohullError(f"{name!r} is what passes, so write {self.figure} with no action.")
         elif name is None:
             raise EvohullError(f"{self.figure} is of one rule. Choose one, by a budget or a cost.")
         elif name not in tables.names:
@@ -149,10 +156,29 @@ def _broken_budgets(tables: Tables, groups: list[Group]) -> Iterator[str]:
         raise EvohullError(
             f"There is no budget to break. Choose by one, such as {option('max_fpr')}."
         )
-    for rule, budgets in tables.subject.budgets.items():
-        for name, bound in budgets.items():
-            failures = Check(*_BROKEN[name], bound, rule).of_rates(tables, groups)
-            yield from (f"{failure}, so {option(name)} is broken" for failure in failures)
+    budgets = [
+        (rule, *each) for rule, own in tables.subject.budgets.items() for each in own.items()
+    ]
+    known = [each for each in budgets if tables.measured.truth or each[1] == "max_alert_rate"]
+    if unknown := {option(each[1]): None for each in budgets if each not in known}:
+        message = f"With no labels, {' and '.join(unknown)} cannot be checked."
+        if not known:
+            raise EvohullError(f"{message} A condition such as 'alert_rate>0.1' can.")
+        warnings.warn(message, DataWarning, stacklevel=5)
+    for rule, name, bound in known:
+        failures = Check(*_BROKEN[name], bound, rule).of_rates(tables, groups)
+        yield from (f"{failure}, so {option(name)} is broken" for failure in failures)
+
+
+def _drifted(rows: list[Row]) -> Iterator[str]:
+    """Of each column in each group, just what moved most."""
+    gravest: dict[tuple[str | None, str], Row] = {}
+    for row in (row for row in rows if row["drifted"]):
+        key = row.get("group"), row["column"]
+        gravest[key] = max(gravest.get(key, row), row, key=itemgetter("psi"))
+    for row in gravest.values():
+        move = f" from {row['training_share']:.1%} to {row['share']:.1%}" if row["column"] else ""
+        yield f"{_place(row)}{drift_name(row)} has drifted{move}: PSI {row['psi']:.2f}"
 
 
 def _place(row: Row) -> str:

@@ -17,7 +17,6 @@ from evohull.rules.inputs import Inputs
 from evohull.rules.profiles import short_checksum, watched_tests
 from evohull.rules.text import one_line
 from evohull.table.column import Column
-from evohull.table.schema import Profile
 from evohull.table.spelling import name_key
 from evohull.table.table import Table
 
@@ -58,33 +57,30 @@ class Drift:
         The column `fixed` defines the part, so its tests could only differ.
         """
 
-        def row(kind: str, name: str, key: Any, before: float, profile: Profile) -> dict[str, Any]:
-            now = float(self._tally.of(key, part)) / n_cases
-            shift = _shift([before, 1 - before], profile.n_cases, [now, 1 - now], n_cases)
-            return {"kind": kind, "name": name, "training_share": before, "share": now, **shift}
+        def row(kind: str, name: str, column: str, key: Any, before: float) -> dict[str, Any]:
+            now, n_before = (
+                float(self._tally.of(key, part)) / n_cases,
+                self._profiles[column].n_cases,
+            )
+            shift = _shift([before, 1 - before], n_before, [now, 1 - now], n_cases)
+            return _row(kind, name, column, before, now) | shift
 
         if bands and "bands" in self._tally:
             now = self._tally.of("bands", part) / n_cases
             shift = _shift(bands.shares, bands.n_cases, now, n_cases)
-            yield {"kind": "score", "name": "score", "training_share": None, "share": None, **shift}
+            yield _row("score", "score", None, None, None) | shift
         for test in self._tests:
             profile, text = self._profiles[test.column], one_line(test)
             if name_key(test.column) != name_key(fixed or ""):
-                yield row("test", text, test, profile.passing[text], profile)
+                yield row("test", text, test.column, test, profile.passing[text])
         for name, profile in self._profiles.items():
-            yield row("missing", name, ("missing", name), profile.missing, profile)
+            yield row("missing", name, name, ("missing", name), profile.missing)
             if profile.common is not None:
-                yield row("unseen", name, ("unseen", name), profile.uncommon, profile)
+                yield row("unseen", name, name, ("unseen", name), profile.uncommon)
         for name in (name for name in self._columns if name not in self._profiles):
             share = float(self._tally.of(("missing", name), part)) / n_cases
             unknown = {"psi": None, "beyond_chance": False, "drifted": False}
-            yield {
-                "kind": "missing",
-                "name": name,
-                "training_share": None,
-                "share": share,
-                **unknown,
-            }
+            yield _row("missing", name, name, None, share) | unknown
 
     def unseen_values(self) -> dict[str, list[Any]]:
         """The commonest few of each column."""
@@ -103,6 +99,12 @@ class Drift:
             known.update({values[i - 1]: counts[i] for i in np.flatnonzero(counts).tolist()})
             self._unseen[column.name] = Counter(dict(known.most_common(_MOST_REMEMBERED)))
         return is_unseen.take(codes + 1)
+
+
+def _row(
+    kind: str, name: str, column: str | None, before: float | None, now: float | None
+) -> dict[str, Any]:
+    return {"kind": kind, "name": name, "column": column, "training_share": before, "share": now}
 
 
 def _shift(

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from evohull.arrays import TableLike
-from evohull.errors import EvohullError, option, suggestion
+from evohull.errors import EvohullError, either, option, suggestion
 from evohull.evaluation.batches import ROLE_KINDS, Rows, rows_in_memory
 from evohull.evaluation.measurement import Measurement
 from evohull.evaluation.result import Evaluation
@@ -67,8 +67,8 @@ def evaluate(
         day, week, month, quarter or year.
     reference : value or None, default=None
         The group that ratios are to. By default it is the largest, or the first full period.
-    against : Rule, list of Rule, Policy, str, path or None, default=None
-        The current rule, to give the swap set with.
+    against : Rule, list of Rule, Policy, estimator, str, path or None, default=None
+        The current rule, to give the swap set with. From a model, it is chosen as the subject is.
     positive : label or None, default=None
         The label that written rules flag. By default their own, or yes, or a clearly rarer one.
     swaps : path or None, default=None
@@ -97,7 +97,9 @@ def evaluate(
     if not (is_file or reading == ReadOptions() or isinstance(X, LabelledRows)):
         X = read(X, reading)
     subject = subject_of(subject, choice)
-    subject, current = _with_current(subject, against) if against is not None else (subject, None)
+    subject, current = (
+        _with_current(subject, against, choice) if against is not None else (subject, None)
+    )
     inputs = _inputs(subject, current)
     score = subject.scorer.inputs if subject.scorer else None
     roles = dict(zip(ROLE_KINDS, (y, sample_weight, counts, groups, by), strict=True))
@@ -154,13 +156,19 @@ def _sorted_out(options: dict[str, Any]) -> tuple[Choice, ReadOptions]:
     return choice, ReadOptions(**{name: options[name] for name in options.keys() & reading})
 
 
-def _with_current(subject: Subject, against: Any) -> tuple[Subject, Rule]:
+def _with_current(subject: Subject, against: Any, choice: Choice) -> tuple[Subject, Rule]:
     """The current rule has the subject's labels, and reads their common columns as it does."""
     if subject.votes:
         raise EvohullError("A current rule is compared with rules, not with an ensemble.")
     current = subject_of(against, Choice())
+    if current.kind == "menu" and choice.rule is None:
+        current = subject_of(against, choice)
     if current.whole is None:
-        raise EvohullError(f"{option('against')} takes one decision. Choose a rule from the model.")
+        cure = either("ScorecardClassifier(card=...)", "fit --card")
+        raise EvohullError(
+            f"{option('against')} takes one decision, or a model and a budget or cost that picks "
+            "from both." + f" Make a model of the card with {cure}." * (current.kind == "card")
+        )
     negative, positive = subject.classes
     rule = replace(flagging(current.rules[current.whole], positive, negative), has_labels=False)
     if subject.is_fitted:

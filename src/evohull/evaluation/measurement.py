@@ -12,6 +12,7 @@ from evohull.evaluation.batches import Batch, Rows
 from evohull.evaluation.breakdown import Breakdown
 from evohull.evaluation.confusion import Confusion, add_confusion
 from evohull.evaluation.drift import Drift
+from evohull.evaluation.ranking import add_ranking
 from evohull.evaluation.redundancy import Redundancy
 from evohull.evaluation.subject import Subject
 from evohull.evaluation.tally import Cases, Tally
@@ -42,7 +43,7 @@ class Measurement:
         self.tally, self.notes, self.n_rows = Tally(), rows.notes, 0
         self.scorer = subject.scorer if rows.has_score else None
         self.breakdown: Breakdown | None = None
-        self.is_weighted, self.sizes = False, list[int]()
+        self.is_weighted, self.n_weightless, self.sizes = False, 0, list[int]()
         conditions = [rule.condition for rule in subject.rules.values()]
         self.drift = Drift(subject.inputs, conditions, self.tally)
         is_list = subject.kind == "rules"
@@ -99,6 +100,11 @@ class Measurement:
             given["weights"], self.is_weighted = self._weights(column), True
         if column := batch.roles.get("counts"):
             given["counts"] = check_counts(column.cells, self.n_rows)
+        # As in a fit, a row of weight 0 is absent. But a check of alerts alone must see them all.
+        if self.truth and self.is_weighted and not given["weights"].all():
+            is_present = given["weights"] > 0
+            self.n_weightless += int(np.count_nonzero(~is_present))
+            given["counts"] = is_present * (1 if given["counts"] is None else given["counts"])
         if column := batch.roles.get("groups"):
             given["groups"] = ranks_of(column)
         if self.breakdown is not None:
@@ -109,7 +115,7 @@ class Measurement:
         try:
             return check_weights(column.cells, self.n_rows)
         except EvohullError as error:
-            raise EvohullError(f"In {column.name!r}: {error} Mend or remove that row.") from None
+            raise EvohullError(f"In {column.name!r}: {error}") from None
 
     def _rules(
         self, evaluator: Evaluator, is_positive: Flags, cases: Cases
@@ -151,4 +157,6 @@ class Measurement:
         self.tally.add("bands", cases.sum_of(cases.counts, bands, n_bands))
         for band in range(n_bands) if self.truth else ():
             add_confusion(self.tally, ("band", band), bands == band, classes == 1, cases)
+        if self.truth:
+            add_ranking(self.tally, scores, classes == 1, bands >= n_bands // 2, cases)
         self.tally.add("scores", cases.sum_of(scores * cases.masses, bands, n_bands))

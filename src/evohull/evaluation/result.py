@@ -25,6 +25,7 @@ _NEEDS = {
     "overlaps": "a list of rules, of which two flag the same row",
     "drift": "a rule that reads some column",
     "calibration": "labels, and a model or a fitted card",
+    "ranking": "both labels, and a model or a fitted card",
     "accuracy": "labels, and an ensemble",
 }
 
@@ -60,8 +61,8 @@ class Evaluation:
             "rates" has a row for each `rule` and `basis`, which is case or weight: its counts,
             `fpr`, `recall`, `precision`, `specificity`, `npv` and `alert_rate`, each with `_low`
             and `_high`; and with `by`, ratios such as `fpr_ratio`. "overall" is that without `by`.
-            The others are "swaps", "moves", "redundancy", "overlaps", "drift", "calibration" and
-            "accuracy".
+            The others are "swaps", "moves", "redundancy", "overlaps", "drift", "calibration",
+            "ranking" and "accuracy".
 
         Returns
         -------
@@ -119,7 +120,7 @@ class Evaluation:
         if unseen := measured.drift.unseen_values():
             summary["unseen"] = unseen
         if tables.groups:
-            names = "rates", "swaps", "drift", "accuracy"
+            names = "rates", "swaps", "drift", "ranking", "accuracy"
             by = {name: rows for name in names if (rows := list(makers[name](tables.groups)))}
             summary["by"] = {"reference": tables.reference[0], **by}
         return dict(_without_infinities(summary))

@@ -38,6 +38,7 @@ class Scorer(NamedTuple):
     inputs: Inputs
     probability: Callable[[Table], Floats]
     bands: ScoreBands | None  # None for a model that was saved without them
+    is_card: bool = False
 
 
 class Votes(NamedTuple):
@@ -58,6 +59,7 @@ class Subject:
     origin: Origin | None = None
     budgets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by rule
     actions: Sequence[str] = ()  # those of `rules` that are a policy's own
+    passing: str | None = None  # the action that flags nothing
     current_actions: Mapping[str, Rule] = field(default_factory=dict)  # of a policy to compare with
     card: Card | None = None
     decision: Rule | Policy | None = None
@@ -215,6 +217,7 @@ def _of_policy(policy: Policy) -> Subject:
         rules=rules,
         whole=name,
         actions=actions,
+        passing=str(policy.otherwise),
         budgets=budgets,
         origin=policy.origin,
         decision=policy,
@@ -256,4 +259,5 @@ def _card_scorer(card: Card) -> Scorer | None:
         return None
     by_case = [rates.by_case or rates for rates in risks.training]
     cases = class_shares(by_case).sum(axis=1) * (by_case[0].negatives + by_case[0].positives)
-    return Scorer(card.inputs, card.risk, ScoreBands.of(risks.at(np.array(risks.scores)), cases))
+    bands = ScoreBands.of(risks.at(np.array(risks.scores)), cases)
+    return Scorer(card.inputs, card.risk, bands, is_card=True)

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from evohull.arrays import Floats
-from evohull.evaluation.confusion import with_ends
+from evohull.evaluation.confusion import FN, TP, with_ends
 from evohull.evaluation.measurement import CURRENT, Measurement
+from evohull.evaluation.ranking import ranking
 from evohull.evaluation.redundancy import CAUGHT, CAUGHT_WEIGHT, FLAGGED, FLAGGED_WEIGHT
 from evohull.roc.rates import Source
 
@@ -127,6 +128,19 @@ class Tables:
                         **with_ends("observed", observed.with_interval),
                     }
 
+    def ranking(self, groups: list[Group]) -> Iterator[Row]:
+        """Of the score: how well it ranks, and its mean risk beside the share of positives."""
+        measured = self.measured
+        for group in groups if "ranking" in measured.tally else ():
+            high = measured.confusion("high", group[1], measured.is_weighted)
+            if figures := ranking(measured.tally, group[1], high):
+                total = sum(high.totals)
+                yield self._row({}, group, self.bases[-1]) | {
+                    **figures,
+                    "predicted": float(measured.tally.of("scores", group[1]).sum() / total),
+                    "observed": (high.totals[FN] + high.totals[TP]) / total,
+                }
+
     def accuracy(self, groups: list[Group]) -> Iterator[Row]:
         """Of each size of an ensemble."""
         for size in self.measured.sizes if self.measured.truth else ():
@@ -148,6 +162,7 @@ class Tables:
             self.overlaps,
             self.drift,
             self.calibration,
+            self.ranking,
             self.accuracy,
         )
         return {table.__name__: table for table in tables}

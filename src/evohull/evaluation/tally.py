@@ -22,8 +22,6 @@ class Cases:
         parts: Ints | None,
         groups: Ints | None,
     ) -> None:
-        if weights is not None and not weights.all():  # a row of weight 0 is as if absent
-            counts = (weights > 0) * (1 if counts is None else counts)
         self.n_rows, self.counts, self.parts, self.groups = n_rows, counts, parts, groups
         self.weights = weights if weights is None or counts is None else weights * counts
         self._squares = None if weights is None else weights * self.masses

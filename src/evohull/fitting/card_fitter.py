@@ -129,7 +129,9 @@ class CardFitter(Fitter[CardRun]):
         # A looser cut-off flags all that a stricter one does, so its rates cannot be lower.
         rates = np.minimum.accumulate(run.validation.estimate(searched))
         cost = self.space.budget.cost_of(self.space.columns_of(terms))
-        return FoundCard(decoded(terms, points, self.space), totals, rates, cost)
+        cases = self.plan.stands_for.take(self.sample.is_positive)
+        written = decoded(terms, points, self.catalogue, self._codes, cases)
+        return FoundCard(written, totals, rates, cost)
 
     def _rounded(self, fit: Regression, max_points: int | None, is_fine: bool) -> tuple[Ints, Ints]:
         bands = BinPoints(fit.terms, self.space)

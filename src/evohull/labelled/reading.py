@@ -38,6 +38,7 @@ def read_labelled(
     time: str | None = None,
     ignore: Sequence[str] = (),
     use: Sequence[str] = (),
+    only: Sequence[str] | None = None,
     number: Sequence[str] = (),
     category: Sequence[str] = (),
     **reading: Any,
@@ -68,6 +69,8 @@ def read_labelled(
         Columns to leave out.
     use : sequence of str, default=()
         Columns to keep as features, though they have another role or look like identifiers.
+    only : sequence of str or None, default=None
+        If given, all other columns are left out, unread.
     number : sequence of str, default=()
         Columns to read as numbers.
     category : sequence of str, default=()
@@ -98,6 +101,8 @@ def read_labelled(
     found = {name: find_column(name, table.names) for name in roles}
     kept = {find_column(name, table.names) for name in (*number, *category, *listed(use))}
     unused = {*found.values(), *(find_column(name, table.names) for name in listed(ignore))}
+    if only:
+        unused |= set(table.names) - {find_column(name, table.names) for name in listed(only)}
     features = table.drop(found[target], *(unused - kept))
     left_out = identifiers(features, kept)
     warn_of_columns(features, left_out)

@@ -135,6 +135,34 @@ class LabelledRows:
         rest, held_out = held_out_rows(classes, units, self.times, self.counts, share, rng)
         return self._checked(self._take(rest), self._take(held_out))
 
+    def one_of_each_group(self, random_state: int = 0) -> "LabelledRows":
+        """Draw one row from each group. Those are independent, as a guarantee needs.
+
+        Parameters
+        ----------
+        random_state : int, default=0
+            The seed of the draw.
+
+        Returns
+        -------
+        LabelledRows
+            With no counts. Rows that have no groups are returned as they are.
+
+        Examples
+        --------
+        >>> from evohull import read_labelled
+        >>> visits = {"patient": ["a", "a", "b"], "pulse": [70, 95, 80], "ill": [0, 1, 0]}
+        >>> read_labelled(visits, "ill", group="patient").one_of_each_group().n_observations
+        2
+        """
+        if self.groups is None:
+            return self
+        rows = np.flatnonzero(self.present_counts)
+        waits = np.random.default_rng(random_state).exponential(1 / self.present_counts[rows])
+        rows = rows[np.argsort(waits)]
+        firsts = np.unique(self.groups[rows], return_index=True)[1]
+        return replace(self._take(np.sort(rows[firsts])), counts=None)
+
     @property
     def is_weighted(self) -> bool:
         """Whether some rows matter more than others."""
@@ -234,9 +262,11 @@ def checked_counts(given: Any, n_rows: int) -> Ints:
 def check_weights(values: Floats, n_before: int, noun: str = "weight") -> Floats:
     """Of rows that follow `n_before` others."""
     if len(bad := np.flatnonzero(~(np.isfinite(values) & (values >= 0)))):
+        first = values[bad[0]]
+        cure = " For a refund, give what is at stake, such as its size." * (noun == "weight")
         raise EvohullError(
             f"A {noun} must be finite and not negative, but row {n_before + bad[0] + 1} has "
-            f"{'none' if np.isnan(values[bad[0]]) else values[bad[0]]}."
+            f"{'none' if np.isnan(first) else first}.{cure * bool(first < 0)}"
         )
     return values
 

@@ -201,7 +201,7 @@ class Menu:
         if confidence is not None:
             if mix_on is not None:
                 raise EvohullError("A mix spends its whole budget, so it carries no guarantee.")
-            return self._guaranteed(goal, confidence)
+            return self._noted(self._guaranteed(goal, confidence), goal)
         if goal.budgets and self.flag_all.rates.source is Source.TRAINING:
             warnings.warn(
                 f"{goal} is judged on the training rows, and new rows will do worse. Calibrate on "
@@ -213,7 +213,14 @@ class Menu:
             raise EvohullError(f"The kept rules count too, and are over the budget. {message}")
         if mix_on is not None:
             return _mix(self.rules, goal, mix_on)
-        return self.rules[best_point([rule.rates for rule in self.rules], goal)]
+        return self._noted(self.rules[best_point([rule.rates for rule in self.rules], goal)], goal)
+
+    def _noted(self, chosen: Rule, goal: Goal) -> Rule:
+        if chosen.condition is True and goal.min_recall and self.proper_rules:
+            most = max(rule.tpr for rule in self.proper_rules)
+            message = f"For {goal}, the choice flags every row. Other rules reach a recall of "
+            warnings.warn(f"{message}{most:.1%} at most.", stacklevel=5)
+        return chosen
 
     def calibrated(self, rows: LabelledRows) -> Self:
         """The same rules, judged from now on by rows that the fit never saw."""

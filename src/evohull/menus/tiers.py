@@ -52,7 +52,8 @@ def policy_of(menu: "Menu", choice: Choice) -> Policy:
         try:
             rule, rates = _next_tier(menu, asked, rules, reach[-1] if reach else None)
         except EvohullError as error:
-            counted = ", counting those above it" * bool(rules)
+            counted = ", which takes in the kept rules" * bool(menu.kept)
+            counted = ", counting those above it" if rules else counted
             raise EvohullError(f"In tier {action!r}{counted}: {error}") from None
         _warn_if_idle(action, beyond(rates, reach[-1]) if reach else rates)
         rules.append(rule)

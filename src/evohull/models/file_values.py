@@ -194,13 +194,17 @@ class FileValues:
     def _format(self, name: str) -> Format:
         field, texts = self._inputs.fields[name], tuple(self._seen[name])
         if (name, len(texts)) not in self._formats:  # the values seen only grow
-            form = format_of(name, texts, field.kind, field.format, self._file.conventions)
+            form = format_of(
+                self._names[name], texts, field.kind, field.format, self._file.conventions
+            )
             self._formats[name, len(texts)] = form
         return self._formats[name, len(texts)]
 
     def _readings(self, name: str) -> dict[str, Any]:
         texts, kind = tuple(self._seen[name]), self._inputs.fields[name].kind
-        return dict(zip(texts, read_all(name, texts, kind, self._format(name)), strict=True))
+        return dict(
+            zip(texts, read_all(self._names[name], texts, kind, self._format(name)), strict=True)
+        )
 
     def _sql(self, name: str, is_raw: bool) -> str:
         field, cell = self._inputs.fields[name], self._cell(name)
@@ -209,7 +213,7 @@ class FileValues:
         if field.kind is None and is_raw:
             return cell
         if name not in self._converted:
-            markers = (*field.format.missing, *self._file.conventions.missing)
+            markers = (*field.format.missing, *self._file.conventions.markers(name))
             stored = typed_cell(self._file, self._names[name]) if field.kind else cell
             return _reading(stored, replace(field, format=Format(missing=markers)))
         self._readings(name)  # which refuses any stray

@@ -14,6 +14,7 @@ from evohull.evaluation.result import Evaluation
 from evohull.evaluation.subject import subject_of
 from evohull.evaluation.text.cells import Section
 from evohull.evaluation.text.drift import drift
+from evohull.evaluation.text.score import score
 from evohull.evaluation.text.sections import Sections
 from evohull.labelled.rows import LabelledRows, labelled_rows
 from evohull.menus.menu import Menu
@@ -154,7 +155,7 @@ class RulePage(NamedTuple):
 
     def _results(self) -> dict[str, Any]:
         if self.result is None:
-            return {"source": None, "measured": None, "drift": None}
+            return {"source": None, "measured": None, "drift": None, "score": None}
         tables, picker = self.result.tables, self.picker
         sections, current = Sections(tables, self.source), tables.measured.current
         has_room = len(tables.groups) * len(picker.rules) <= _MOST_GROUP_LINES
@@ -166,6 +167,7 @@ class RulePage(NamedTuple):
                 for name in picker.rules
             },
             "current_rule": current and as_written(current),
+            "score": list(score(tables, self.source)),
             "drift": list(drift(tables, self.source)),
         }
 

@@ -16,6 +16,8 @@ from evohull.roc.choice import Goal, best_point
 from evohull.roc.rates import Rates, Source
 
 _MOST_GROWTH = 1e6
+_IN_PYTHON = "as LabelledRows.one_of_each_group draws them"
+_IN_A_COMMAND = "which --calibrate draws from a file that has the group column"
 
 
 def guaranteed_point(points: Sequence[Rates], goal: Goal, confidence: float) -> int:
@@ -53,7 +55,7 @@ def _check_evidence(rates: Rates) -> None:
     if rates.grouped:
         raise EvohullError(
             "A guarantee needs independent rows, but these come in groups. Calibrate on one row "
-            f"of each group, drawn at random, {either('and pass groups', 'with the group column')}."
+            f"of each group, {either(_IN_PYTHON, _IN_A_COMMAND)}."
         )
 
 

@@ -1,13 +1,14 @@
 """The WITH lines under a rule, which say how its columns are written.
 
     WITH '-999' AS MISSING
+    WITH '0' AS MISSING IN pulse
     WITH rate AS NUMBER (unit '%', decimal ',')
 
 Only what cannot be told from the rule's tests and from a value itself is stated.
 """
 
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -38,8 +39,7 @@ class Clause(NamedTuple):
 
 def clause_lines(inputs: Inputs) -> tuple[str, ...]:
     tested = [field for field in inputs.fields.values() if field != Field(field.name, None)]
-    markers = dict.fromkeys(marker for field in tested for marker in field.format.missing)
-    lines = [f"WITH {', '.join(map(literal, markers))} AS MISSING"] * bool(markers)
+    lines = list(_marker_lines(tested))
     by_reading = defaultdict(list)
     for field in sorted(tested, key=lambda field: field.name):
         if _needs_stating(field, implied_field(field.name, inputs.named[field.name])):
@@ -47,20 +47,31 @@ def clause_lines(inputs: Inputs) -> tuple[str, ...]:
     return (*lines, *(f"WITH {', '.join(names)} AS {text}" for text, names in by_reading.items()))
 
 
+def _marker_lines(fields: Sequence[Field]) -> Iterator[str]:
+    by_columns = defaultdict(list)
+    for marker in dict.fromkeys(marker for field in fields for marker in field.format.missing):
+        names = sorted(field.name for field in fields if marker in field.format.missing)
+        where = f" IN {', '.join(map(column_name, names))}" * (len(names) < len(fields))
+        by_columns[where].append(literal(marker))
+    return (f"WITH {', '.join(markers)} AS MISSING{where}" for where, markers in by_columns.items())
+
+
 def schema_of(clauses: Iterable[Clause], columns: Iterable[str]) -> Schema:
     """What the clauses say of a rule's `columns`."""
     fields = {name: Field(name, None) for name in columns}
-    markers: list[str] = []
+    markers: dict[str, dict[str, None]] = defaultdict(dict)
     for subjects, kind, settings in clauses:
-        if kind is None:
-            markers += subjects
-            continue
-        for name in subjects:
+        for name in subjects if kind else settings["columns"] or list(fields):
             if name not in fields:
                 raise EvohullError(f"The rule does not test {name!r}. {suggestion(name, fields)}")
-            fields[name] = Field(name, *_kind_and_format(kind.lower(), settings))
-    missing = tuple(dict.fromkeys(markers))
-    return Schema(replace(f, format=replace(f.format, missing=missing)) for f in fields.values())
+            if kind is None:
+                markers[name] |= dict.fromkeys(subjects)
+            else:
+                fields[name] = Field(name, *_kind_and_format(kind.lower(), settings))
+    return Schema(
+        replace(field, format=replace(field.format, missing=tuple(markers[name])))
+        for name, field in fields.items()
+    )
 
 
 def _needs_stating(field: Field, implied: Field) -> bool:

@@ -76,5 +76,8 @@ def _field(name: str, values: list[Value], known: Field | None) -> Field:
     if known.kind is None:
         return replace(implied, format=replace(implied.format, missing=known.format.missing))
     if implied.kind and not implied.kind.compares_with(known.kind):
-        raise EvohullError(f"The rule compares {known.kind} column {name!r} with {values[0]!r}.")
+        cure = " Put the value in 'single quotes'." * (known.kind is Kind.TEXT)
+        raise EvohullError(
+            f"The rule compares {known.kind} column {name!r} with {values[0]!r}.{cure}"
+        )
     return known

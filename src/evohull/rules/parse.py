@@ -22,8 +22,9 @@ from evohull.table.schema import Schema
 GRAMMAR = rf"""
 rule: "IF"i either "THEN"i label "ELSE"i label clause*
     | either clause*                                     -> unlabelled
-clause: WITH STRING ("," STRING)* AS "MISSING"i          -> markers
+clause: WITH STRING ("," STRING)* AS "MISSING"i [where]  -> markers
     | WITH names AS (NAME | DATE) ["(" settings ")"]
+where: "IN"i name ("," name)*
 names: name ("," name)*
 settings: setting ("," setting)*
 setting: NAME [STRING | NUMBER]
@@ -154,8 +155,12 @@ class Builder(Transformer[Token, Any]):
     def unlabelled(self, condition: Condition, *clauses: Clause) -> tuple[object, ...]:
         return condition, None, clauses
 
-    def markers(self, _with: Token, *tokens: Token) -> Clause:
-        return Clause([self.string(token) for token in tokens[:-1]], None, {})
+    def markers(self, _with: Token, *parts: Any) -> Clause:
+        *tokens, _as, columns = parts
+        return Clause(list(map(self.string, tokens)), None, {"columns": columns})
+
+    def where(self, *names: str) -> tuple[str, ...]:
+        return names
 
     def clause(
         self, _with: Token, names: list[str], _as: Token, kind: str, settings: dict[str, Any] | None

@@ -64,10 +64,11 @@ def _categories(column: Column, cases: Ints) -> tuple[tuple[int, ...] | None, fl
     least = 1 if np.count_nonzero(counts) <= FEW_VALUES else _LEAST_CASES
     commonest = np.argsort(-counts, kind="stable")[:_MOST_CATEGORIES]
     kept = np.sort(commonest[counts[commonest] >= least])
-    uncommon = (counts.sum() - counts[kept].sum()) / cases.sum()
-    return tuple(sorted({short_checksum(values[place]) for place in kept.tolist()})), _rounded(
-        uncommon
-    )
+    # Each case is judged by the others alone, as a new one would be (Good and Turing's estimate).
+    bar = max(least, counts[commonest[-1]]) if len(counts) > _MOST_CATEGORIES else least
+    n_common = counts[counts > bar].sum()
+    checksums = sorted({short_checksum(values[place]) for place in kept.tolist()})
+    return tuple(checksums), _rounded((counts.sum() - n_common) / cases.sum())
 
 
 def _rounded(share: float | Floats) -> float:

@@ -61,9 +61,9 @@ def _apparent_kind(stored: Column, conventions: Conventions) -> Kind:
 
 def tidy_counts(stored: Column, conventions: Conventions) -> Counter[str]:
     """Of a text column: each value once it is trimmed, without blanks and the user's markers."""
-    counts: Counter[str] = Counter()
+    counts, markers = Counter[str](), conventions.markers(stored.name)
     for level, count in stored.level_counts().items():
-        if (text := read_text(_without_address(level), conventions.missing)) is not None:
+        if (text := read_text(_without_address(level), markers)) is not None:
             counts[text] += count
     return counts
 
@@ -76,7 +76,7 @@ def format_of(
     conventions: Conventions,
 ) -> Format:
     """How `texts` write values of this kind. `known` is the model's format, if there is a model."""
-    markers = _markers(known, conventions)
+    markers = _markers(name, known, conventions)
     if kind is None or kind is Kind.TEXT:
         return replace(known or PLAIN, missing=markers)
     trimmed = [text.strip(PADDING) for text in texts]
@@ -113,9 +113,9 @@ def read_all(name: str, texts: tuple[str, ...], kind: Kind | None, form: Format)
 def _typed(stored: Column, kind: Kind, known: Format | None, conventions: Conventions) -> Column:
     """A column that is stored as numbers, dates, times or Booleans only needs its markers read."""
     form, column = known or stored.format, stored
-    if kind is stored.kind and form == PLAIN and not conventions.missing:
+    if kind is stored.kind and form == PLAIN and not conventions.markers(stored.name):
         return stored if form is stored.format else replace(stored, format=form)
-    form = replace(form, missing=_markers(known, conventions))
+    form = replace(form, missing=_markers(stored.name, known, conventions))
     if markers := [stored.cell_of(value) for value in marker_values(stored.kind, form)]:
         column = replace(
             stored, cells=np.where(np.isin(stored.cells, markers), np.nan, stored.cells)
@@ -161,11 +161,17 @@ def _without_address(text: str) -> str:
     )
 
 
-def _markers(known: Format | None, conventions: Conventions) -> tuple[str, ...]:
-    return tuple(dict.fromkeys((*(known or PLAIN).missing, *conventions.missing)))
+def _markers(name: str, known: Format | None, conventions: Conventions) -> tuple[str, ...]:
+    return tuple(dict.fromkeys((*(known or PLAIN).missing, *conventions.markers(name))))
 
 
 def _stray(name: str, text: str, kind: Kind) -> EvohullError:
+    if kind is Kind.NUMBER and text.startswith(("<", ">", "≤", "≥")):
+        return EvohullError(
+            f"Column {name!r} holds {text!r}, which is a limit and not a number. Replace it with a "
+            f"number beyond the limit. {reading_option('missing', [text])} would take it as not "
+            "measured."
+        )
     advice = f" Dates can be described, as with {reading_option('date_format', '%d/%m/%Y')}."
     return EvohullError(
         f"Column {name!r} holds {text!r}, which is not {_NOUNS[kind]}. Correct it, or mark it as "

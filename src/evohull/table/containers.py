@@ -69,6 +69,8 @@ def as_array(data: Any) -> AnyArray:
 
 def _as_matrix(data: Any) -> AnyArray:
     matrix = as_array(data)
+    if matrix.ndim == 1 and len(matrix) and isinstance(matrix[0], dict):
+        raise EvohullError("These are records. Make a data frame of them, or use predict_one.")
     if matrix.ndim != 2:
         raise EvohullError(
             f"Expected a 2D table of rows and columns, got {matrix.ndim}D data. "

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, assert_never
 from evohull.errors import EvohullError
 from evohull.table import cells
 from evohull.table.kinds import Kind
+from evohull.table.spelling import name_key
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,11 +45,16 @@ class Conventions:
     """What holds for a whole table: what the user said of it, and what its other columns show."""
 
     missing: tuple[str, ...] = ()
+    own_missing: tuple[tuple[str, str], ...] = ()  # a column's `name_key`, and a marker of its own
     decimal: str | None = None
     date_format: str | None = None
     last_year: int | None = None
     decimals_seen: frozenset[str] = frozenset()  # in numbers that can be read only one way
     has_semicolons: bool = False  # between fields, as where the decimal mark is a comma
+
+    def markers(self, column: str) -> tuple[str, ...]:
+        own = (marker for key, marker in self.own_missing if key == name_key(column))
+        return (*self.missing, *own)
 
 
 class Reader(NamedTuple):

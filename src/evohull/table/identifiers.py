@@ -50,7 +50,7 @@ def warn_of_columns(table: Table, left_out: list[str]) -> None:
     for column in table.columns():
         if column.name not in left_out and (twins := near_twins(column.levels)):
             notes.append(f"In {column.name}, {listing(twins)} count as different categories.")
-        if _may_be_padded_numbers(column):
+        if column.name not in left_out and _may_be_padded_numbers(column):
             notes.append(
                 f"{column.name} has leading zeros, so it is read as codes with no order. If it "
                 f"is a quantity, use {reading_option('number', [column.name])}."

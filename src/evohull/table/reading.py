@@ -49,7 +49,7 @@ def read_table(
     category : sequence of str, default=()
         Columns to read as categories, and never to leave out as identifiers.
     missing : sequence of str or numbers, default=()
-        More values that mean missing, in any column.
+        More values that mean missing: -999 in any column, or "score=-999" in that one.
     decimal : {".", ","} or None, default=None
         The decimal mark.
     date_format : str or None, default=None
@@ -116,7 +116,7 @@ def read(
     if not isinstance(source, str | PathLike):
         names, n_rows, stored = stored_columns(source)
         kinds = _declared(names, number, category)
-        return Table(names, n_rows, _cleaner(stored, kinds, options.conventions, ()))
+        return Table(names, n_rows, _cleaner(stored, kinds, options.conventions(names), ()))
     from evohull.table.files.columns import fetch_columns  # DuckDB takes a while to load
     from evohull.table.files.data_file import open_data
 

@@ -18,6 +18,7 @@ from evohull.evaluation.text.cells import (
 )
 from evohull.evaluation.text.drift import drift
 from evohull.evaluation.text.lists import overlaps, redundancy
+from evohull.evaluation.text.score import score
 from evohull.evaluation.text.swaps import moves, swaps_of, swaps_of_each
 from evohull.roc.rates import Rates
 
@@ -39,7 +40,13 @@ class Sections:
             positives = measured.confusion(("rule", name)).counts()["positives"]
             text += f", of which {amount(positives)} are {self._truth.classes[1]!r}"
         groups = measured.names.get("groups")
-        return f"{text}. Intervals are 95%{f', and allow for {groups}' * bool(groups)}."
+        text += f". Intervals are 95%{f', and allow for {groups}' * bool(groups)}."
+        if measured.n_weightless:
+            text += (
+                f"\n{measured.n_weightless:,} rows of weight 0 are left out, even by case. To "
+                "count them, give them a small weight."
+            )
+        return text
 
     def all(self) -> Iterator[Section]:
         subject, whole = self._subject, self._subject.whole
@@ -60,13 +67,15 @@ class Sections:
                 if whole
                 else swaps_of_each(self._tables)
             )
-            shown = subject.actions or ([whole] if whole else [])
+            flagging = (name for name in (*subject.actions, whole) if name != subject.passing)
+            shown = list(filter(None, dict.fromkeys(flagging)))
             for name in shown:
                 yield from self.by_group(name)
             if self._tables.groups and not shown:
                 cure = either("ScorecardClassifier(card=...)", "fit --card")
                 first = f" First make a model of the card, with {cure}." * (subject.kind == "card")
                 yield Section(f"For rates in each group, choose one rule.{first}", [])
+        yield from score(self._tables, self._source)
         yield from drift(self._tables, self._source)
 
     def of_rule(

@@ -43,7 +43,15 @@ class RowFunction:
         except (KeyError, ValueError, TypeError, OverflowError) as error:
             with suppress(TypeError, OverflowError):  # a table's message names the column
                 self._inputs.read({name: _as_column(value) for name, value in dict(row).items()})
-            raise EvohullError(f"The row cannot be read: {error}.") from None
+            raise EvohullError(f"The row cannot be read{self._place(row)}: {error}.") from None
+
+    def _place(self, row: Row) -> str:
+        for name, field in self._inputs.fields.items():
+            try:
+                Reader.of(field.kind, field.format).read(row[name])
+            except (KeyError, ValueError, TypeError, OverflowError):
+                return f" at {name!r}"
+        return ""
 
     def _check_spelling(self, name: str, value: object) -> None:
         field = self._inputs.fields[name]

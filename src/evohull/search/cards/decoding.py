@@ -1,12 +1,14 @@
 """From terms and points to a card's conditions, where each column's best band has no points."""
 
+from dataclasses import replace
+
 import numpy as np
 
-from evohull.arrays import Ints
-from evohull.rules.conditions import Term, all_of
+from evohull.arrays import Floats, Ints, totals
+from evohull.rules.conditions import Among, Compare, Condition, Term, all_of
 from evohull.search.cards.space import CardSpace
-from evohull.search.core.binning import MISSING_BIN
-from evohull.search.core.catalogue import ALWAYS
+from evohull.search.core.binning import MISSING_BIN, Bins, Codes
+from evohull.search.core.catalogue import ALWAYS, Catalogue
 
 
 class BinPoints:
@@ -47,7 +49,26 @@ class BinPoints:
         return terms[order], points[order]
 
 
-def decoded(terms: Ints, points: Ints, space: CardSpace) -> tuple[Term, ...]:
-    """Without the intercept."""
-    parts = (all_of(*map(space.catalogue.condition, term)) for term in terms[1:].tolist())
+def decoded(
+    terms: Ints, points: Ints, catalogue: Catalogue, codes: Codes, cases: Floats
+) -> tuple[Term, ...]:
+    """Without the intercept. `codes` are the bins of the rows, and `cases` how many each is."""
+
+    def condition(test: int) -> Condition:
+        worded, column = catalogue.condition(test), catalogue.columns[test]
+        if not isinstance(worded, Compare | Among) or catalogue.bins[column].has_missing:
+            return worded
+        # If a gap failed every test, a blank would earn the best band, and escape a pair's credit.
+        typical = _typical_bin(catalogue.bins[column], totals(codes[column], cases))
+        holds = catalogue.bins_passing(column)[test - 2 * catalogue.tests.starts[column], typical]
+        return replace(worded, or_missing=bool(holds))
+
+    parts = (all_of(*map(condition, term)) for term in terms[1:].tolist())
     return tuple(zip(parts, points[1:].tolist(), strict=True))
+
+
+def _typical_bin(bins: Bins, cases_by_bin: Floats) -> int:
+    """That of the median, or of the commonest category."""
+    if bins.order or bins.column.kind.is_ordered:
+        return int(np.searchsorted(cases_by_bin.cumsum(), cases_by_bin.sum() / 2))
+    return int(cases_by_bin.argmax())

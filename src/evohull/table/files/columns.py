@@ -81,7 +81,7 @@ def _gaps_among_numbers(file: DataFile, name: str) -> list[str] | None:
     for value in file.first_values(name):
         if _PLAIN.fullmatch(value) and value.strip(" -"):
             values.append(value.strip())
-        elif is_missing(value, conventions.missing):
+        elif is_missing(value, conventions.markers(name)):
             gaps.append(value)
         else:
             return None

@@ -122,7 +122,7 @@ class DataFile:
         texts = (self.first_values(n) for n in self.names if self.stored_kind(n) is Kind.TEXT)
         marked = (islice((v.strip() for v in values if not v.isalnum()), 50) for values in texts)
         return replace(
-            self._options.conventions,
+            self._options.conventions(self.names),
             decimals_seen=frozenset().union(*map(decimals_seen, marked)),
             has_semicolons=self._separator == ";",
         )

@@ -94,7 +94,7 @@ def _has_second_header(rows: list[list[str]], options: ReadOptions) -> bool:
         for cell, column in zip(rows[1], zip(*below, strict=True), strict=True)
         if any(column) and all(DIGITS.fullmatch(value) for value in column if value)
     ]
-    markers = options.conventions.missing
+    markers = tuple(marker.rpartition("=")[2] for marker in options.markers)
     words = [cell for cell in over_numbers if not is_missing(cell, markers)]
     return len(set(words)) > 1 and not any(re.match(r"[-+$€£(]*[\d.]", word) for word in words)
 

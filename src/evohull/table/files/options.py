@@ -1,13 +1,15 @@
 """What a user can say about how a file is written."""
 
 import codecs
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 from numbers import Real
 
-from evohull.errors import EvohullError, option
+from evohull.errors import DataWarning, EvohullError, option, suggestion
 from evohull.table.cells import PADDING
 from evohull.table.formats import Conventions
+from evohull.table.spelling import name_key
 
 _SEPARATOR_NAMES = {"tab": "\t", r"\t": "\t", "space": " "}
 
@@ -55,11 +57,27 @@ class ReadOptions:
         return self.separator and _SEPARATOR_NAMES.get(self.separator, self.separator)
 
     @property
-    def conventions(self) -> Conventions:
+    def markers(self) -> list[str]:
         given = self.missing
         markers = [given] if isinstance(given, str | Real | float) else given or ()
+        return [str(marker).strip(PADDING) for marker in markers]
+
+    def conventions(self, columns: Sequence[str]) -> Conventions:
+        """A marker such as score=999 is for that one of the `columns`."""
+        general, own, keys = [], [], set(map(name_key, columns)) if self.markers else set()
+        for text in self.markers:
+            column, equals, marker = text.partition("=")
+            key = name_key(column) if equals else ""
+            if key and key in keys:
+                own.append((key, marker.strip(PADDING)))
+                continue
+            general.append(text)
+            if key:
+                message = f"There is no column {column!r}, so all of {text!r} is taken as a marker."
+                warnings.warn(f"{message} {suggestion(column, columns)}", DataWarning, stacklevel=2)
         return Conventions(
-            missing=tuple(str(marker).strip(PADDING) for marker in markers),
+            missing=tuple(general),
+            own_missing=tuple(own),
             decimal=self.decimal,
             date_format=self.date_format,
             last_year=self.last_year,
