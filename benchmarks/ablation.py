@@ -5,7 +5,7 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.tree import DecisionTreeRegressor
 
 from benchmarks.common import header, row
-from benchmarks.datasets import load
+from benchmarks.datasets import REAL, SYNTHETIC, load
 from evohull import HullClassifier, read_labelled
 from evohull.baselines.libraries import fit_cart
 from evohull.fitting import fitter
@@ -21,14 +21,16 @@ SMALL = [name for name, known in KNOWN.items() if known.table_3 and known.class_
 
 def run(folders):
     header("data", "tuned CART", "taught CART", "rules, no teacher", "rules, default")
-    means = []
+    means = {}
     for name in SMALL:
         X, y = load(name, folders)
         folds = StratifiedKFold(5, shuffle=True, random_state=0).split(X, y)
         costs = [compare(X.iloc[a], y[a], X.iloc[b], y[b]) for a, b in folds]
-        means.append(100 * np.mean(costs, axis=0))
-        row(name, *(f"{cost:.2f}" for cost in means[-1]))
-    row("mean", *(f"{cost:.2f}" for cost in np.mean(means, axis=0)))
+        means[name] = 100 * np.mean(costs, axis=0)
+        row(name, *(f"{cost:.2f}" for cost in means[name]))
+    for kind, names in (("real", REAL), ("synthetic", SYNTHETIC)):
+        own = [means[name] for name in names if name in means]
+        row(f"mean of {len(own)} {kind}", *(f"{cost:.2f}" for cost in np.mean(own, axis=0)))
 
 
 def compare(X, y, X_test, y_test):

@@ -97,10 +97,14 @@ def optbinning(X, y):
 
 
 def explainable_boosting(X, y):
-    """With 4 bags for its 14, to save hours. It stops early. Each step of a term is a test."""
+    """Each step of a term is a test.
+
+    It has 4 bags for its usual 14, and stops early or at 2,000 rounds, which saves many hours.
+    """
     from interpret.glassbox import ExplainableBoostingClassifier
 
-    model = ExplainableBoostingClassifier(outer_bags=4, n_jobs=1, random_state=0).fit(X, y)
+    model = ExplainableBoostingClassifier(outer_bags=4, max_rounds=2000, n_jobs=1, random_state=0)
+    model.fit(X, y)
     n_tests = sum(len(np.unique(scores)) - 1 for scores in model.term_scores_)
     return Peer(lambda new: model.predict_proba(new)[:, 1], n_tests)
 
