@@ -540,6 +540,11 @@ def test_a_long_tail_of_categories_is_no_drift():
     assert not drift.drifted.any()
 
 
+def test_groups_that_are_not_periods_are_said_to_go_unchecked(fitted):
+    with pytest.warns(DataWarning, match="not periods"):
+        evaluate(fitted[0], X, by="is_new").failures("drift")
+
+
 def test_a_second_breakdown_is_refused(cli, file):
     Path("rule.txt").write_text("amount > 900")
     refused = cli("evaluate", "rule.txt", file, "--by", "is_new", "--by", "country", status=1)

@@ -60,6 +60,10 @@ class Check(NamedTuple):
         """It is an error if nothing could be checked."""
         # Groups other than periods may always have differed from the whole.
         in_time = [WHOLE, *(tables.groups if tables.is_by_period else ())]
+        if self.figure in _WORDS and tables.groups and not tables.is_by_period:
+            message = f"{self.figure} is checked on all the rows, as the groups are not periods."
+            cure = f"For dates, give a period: {option('by', 'COLUMN:month')}."
+            warnings.warn(f"{message} {cure}", DataWarning, stacklevel=4)
         if self.figure == "budget":
             yield from _broken_budgets(tables, in_time)
         elif self.figure == "drift":
