@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 from collections.abc import Callable
+from itertools import product
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
@@ -21,22 +22,23 @@ from evohull.table.table import as_table
 
 
 def tuned_lightgbm(X, y):
-    """With the trees' size and number chosen by cross-validation."""
+    """With the trees' size and number, and on few rows random thresholds, by cross-validation."""
     n_classes, trials = len(np.unique(y)), []
-    usual = (
-        {"objective": "multiclass", "num_class": n_classes}
-        if n_classes > 2
-        else {"objective": "binary"}
-    )
-    usual |= {
-        "learning_rate": 0.05 if len(y) * (n_classes - 1) < 5000 else 0.15,
-        "verbose": -1,
-        "n_jobs": 1,
-    }
+    is_small = len(y) * (n_classes - 1) < 5000
+    usual = {"objective": "binary", "learning_rate": 0.07}
+    if n_classes > 2:  # each round then grows a tree for every class, so there must be fewer
+        usual = {"objective": "multiclass", "num_class": n_classes, "learning_rate": 0.15}
+    usual |= {"learning_rate": 0.05} if is_small else {}
     usual |= {"min_child_samples": 20 if len(y) > 500 else 8, "colsample_bytree": 0.7}
-    for n_leaves in (2, 6, 31):
-        settings, stop = usual | {"num_leaves": n_leaves}, early_stopping(30, verbose=False)
-        losses, _ = cv(settings, Dataset(X, y), 600, nfold=3, callbacks=[stop]).values()
+    for n_leaves, is_random in product((2, 6, 31), (False, True)[: 1 + is_small]):
+        settings = usual | {
+            "num_leaves": n_leaves,
+            "extra_trees": is_random,
+            "verbose": -1,
+            "n_jobs": 1,
+        }
+        stop, n_folds = early_stopping(30, verbose=False), 5 if is_small else 3
+        losses, _ = cv(settings, Dataset(X, y), 600, nfold=n_folds, callbacks=[stop]).values()
         trials.append((losses[-1], settings | {"n_estimators": len(losses)}))
     return LGBMClassifier(**min(trials, key=lambda trial: trial[0])[1]).fit(X, y)
 
