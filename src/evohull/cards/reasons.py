@@ -67,9 +67,9 @@ def top_reasons(causes: list[Cause], table: Table, count: int) -> list[list[str]
             places[:, column] = first + np.argmax([evaluator.holds(w) for w, _ in worded], axis=0)
             first += len(worded)
         order = np.argsort(-points, axis=1, kind="stable")[:, :count]
-        ranked = texts[np.take_along_axis(places, order, axis=1)].tolist()
+        ranked = texts[np.take_along_axis(places, order, axis=1)]
         lengths = (points > 0).sum(axis=1).tolist()
-        reasons += [row[:length] for row, length in zip(ranked, lengths, strict=True)]
+        reasons += (row[:length].tolist() for row, length in zip(ranked, lengths, strict=True))
     return reasons
 
 

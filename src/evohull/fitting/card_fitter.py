@@ -12,6 +12,7 @@ import numpy as np
 from evohull.arrays import Floats, Ints
 from evohull.fitting import tuning
 from evohull.fitting.fitter import Fitter, RowSource, Setup
+from evohull.fitting.thinning import thinned
 from evohull.fitting.validation import FoldResult, Searched, Validation
 from evohull.rules.conditions import Term
 from evohull.search.cards.decoding import BinPoints, decoded
@@ -150,7 +151,15 @@ class CardFitter(Fitter[CardRun]):
         """With many rows, a fold or two show all that five would."""
         source = super()._real()
         needed = len(self.folds) * tuning.VALIDATED_ROWS / self.sample.effective_sizes.min()
-        return source._replace(n_folds=min(source.n_folds, ceil(needed)))
+        return source._replace(of_fold=self._fold_rows, n_folds=min(source.n_folds, ceil(needed)))
+
+    def _fold_rows(self, fold: int) -> PackedRows:
+        """Beside a rare class, a part of the common one shows the best size as well as all."""
+        rows, is_positive = self.folds[fold].train, self.sample.is_positive
+        n_rare = np.bincount(is_positive[rows], minlength=2).min()
+        most = int(max(tuning.CARD_FOLD_ROWS, tuning.CARD_FOLD_ROWS_PER_RARE * n_rare))
+        rng = np.random.default_rng([self.plan.seed, fold])
+        return self._packed(thinned(rows, is_positive, most, rng)[0])
 
     def _cross_validated(self, source: RowSource) -> CardRun:
         is_late = partial(self._deadline.is_over, source.time_share)

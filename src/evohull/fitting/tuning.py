@@ -65,6 +65,8 @@ MOST_SCORE_SCALE = 1.25  # a taught score can be too timid, so validation may st
 # A card. Its losses are log-likelihoods, on the scale of the effective number of real rows.
 LEAST_TERM_ROWS = 5  # in a band or a pair; fewer are too few to review
 VALIDATED_ROWS = 1500  # of the rarer class, beyond which more folds would tell nothing new
+CARD_FOLD_ROWS = 2**15  # that a fold learns from, or
+CARD_FOLD_ROWS_PER_RARE = 25  # this many for each row of the rarer class, where that is more
 CARD_STEPS = 100  # of the final search
 CARD_PATIENCE = 20  # steps without a gain that end it
 CARD_FOLD_SWAPS = 4  # steps in a fold, beyond one for each test

@@ -50,7 +50,7 @@ def instruction(definition: Callable[..., Any]) -> Callable[..., Any]:
 def _registered(function: Function, is_inlined: bool) -> Function:
     @cache
     def translated(arguments: tuple[Any, ...]) -> Any:
-        flags = cpu_target.options.parse_as_flags(compiler.Flags(), _OPTIONS)
+        flags = cpu_target.options.parse_as_flags(_Flags(), _OPTIONS)
         flags.no_compile = flags.no_cpython_wrapper = True
         flags.forceinline = is_inlined
         contexts = cpu_target.typing_context, cpu_target.target_context
@@ -79,6 +79,16 @@ def _plainest(kind: Any) -> Any:
     return types.int64 if isinstance(kind, types.Integer) and kind.bitwidth < 64 else kind
 
 
+class _Flags(compiler.Flags):  # type: ignore[misc]
+    """Numba compares flags for every index that it translates, and its own way is slow."""
+
+    def __hash__(self) -> int:
+        return 0
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, compiler.Flags) and bool(self._values == other._values)
+
+
 class _HelperLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
     def _optimize_final_module(self) -> None:
         pass
@@ -99,6 +109,7 @@ class _KernelLibrary(codegen.JITCodeLibrary):  # type: ignore[misc]
 
 class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
     def compile_extra(self, function: Callable[..., Any]) -> Any:
+        self.state.flags = _Flags(self.state.flags)
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
         was_collecting = gc.isenabled()

@@ -8,7 +8,7 @@ from scipy.linalg import cho_factor, cho_solve
 from scipy.special import logit
 
 from evohull.arrays import AnyArray, Flags, Floats, Ints
-from evohull.fitting.teacher.thinning import thinned
+from evohull.fitting.thinning import thinned
 from evohull.forests.forest import boosted_trees, extra_trees
 from evohull.forests.grower import Growth
 from evohull.runtime.random import new_state
@@ -121,7 +121,8 @@ def _binned(values: Features, rows: Ints) -> Codes:
     """By the quantiles of `rows`."""
     in_order = np.sort(values[rows])
     edges = np.unique(np.r_[in_order[0], in_order[len(rows) * np.arange(1, _BINS) // _BINS]])
-    return np.searchsorted(edges, values).astype(np.uint8)
+    codes: Codes = (edges[:, None] < values).sum(axis=0, dtype=np.uint8)
+    return codes
 
 
 def _strongest(x: Features, y: Flags) -> Ints:

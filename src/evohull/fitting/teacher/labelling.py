@@ -15,7 +15,7 @@ from evohull.arrays import AnyArray, Floats, Ints
 from evohull.fitting.logistic import fit_non_negative
 from evohull.fitting.teacher.ensemble import TeacherEnsemble
 from evohull.fitting.teacher.synthetic import Synthetic, synthesise
-from evohull.fitting.teacher.thinning import thinned
+from evohull.fitting.thinning import thinned
 from evohull.fitting.tuning import TIME_FOR_TEACHER
 from evohull.labelled.sample import Sample
 from evohull.labelled.splitting import Fold

@@ -10,7 +10,7 @@ import numpy as np
 
 from evohull.arrays import AnyArray, Floats, Ints
 from evohull.fitting.teacher.ensemble import Features, squared_distances
-from evohull.fitting.teacher.thinning import thinned
+from evohull.fitting.thinning import thinned
 from evohull.labelled.sample import Sample
 
 _NEIGHBOURS = 50

@@ -29,7 +29,8 @@ def _prune(
 
     `row_shares` holds one row's share of the weight, for each word.
     """
-    for tree in forest:
+    for member in range(len(forest)):
+        tree = forest[member]
         weigh_tree(tree, machine.kept, rows, machine)
         at, laxer = 1, 0
         while at < trees.length_of(tree[0]):
