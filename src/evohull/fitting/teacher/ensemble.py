@@ -91,11 +91,13 @@ class _KernelRidges:
         self._scales = scales.astype(np.float32)
         self._centres = x * self._scales
         distances = squared_distances(self._centres, self._centres).astype(np.float64)
-        self._fits = []
+        self._fits, system, mean = [], np.empty_like(distances), distances.mean()
         for sharpness, ridge in settings:
-            decay = -sharpness / (distances.mean() + 1e-9)
-            system = np.exp(decay * distances) + np.diag(ridge / weights.clip(0.01, 10))
-            factors = cho_factor(system, overwrite_a=True, check_finite=False)
+            decay = -sharpness / (mean + 1e-9)
+            np.exp(np.multiply(distances, decay, out=system), out=system)
+            system[np.diag_indices(len(x))] += ridge / weights.clip(0.01, 10)
+            # The transpose is in LAPACK's own order, which spares a copy.
+            factors = cho_factor(system.T, lower=True, overwrite_a=True, check_finite=False)
             coefficients = cho_solve(factors, y - y.mean(), check_finite=False)
             self._fits.append((np.float32(decay), coefficients.astype(np.float32)))
 
