@@ -24,6 +24,7 @@ TITLES = {
     "LightGBM": "tuned LightGBM",
 }
 BY_SET = ["card", "rules", "FasterRisk", "CART", "FIGS", "optbinning", "EBM", "LightGBM"]
+LEGEND = {"card": "evohull card, for every cost", "rules": "evohull rule, chosen for each cost"}
 LABEL_OFFSETS = {"CART": (6, 3), "FIGS": (-6, -12), "FasterRisk": (-8, 0)}
 
 
@@ -55,7 +56,7 @@ def means(cost, tests, methods):
 
 
 def by_set(cost):
-    shown = cost.loc[REAL + SYNTHETIC, BY_SET]
+    shown = cost.loc[REAL + SYNTHETIC, BY_SET].round(1)
     cells = shown.map("{:.1f}".format)
     cells = cells.mask(shown.eq(shown.min(axis=1), axis=0), "**" + cells + "**")
     return cells.rename({name: f"*{name}*" for name in SYNTHETIC})
@@ -85,9 +86,9 @@ def fill(page, mark, table):
 def picture(cost, tests):
     figure = Figure(figsize=(7, 3.8), layout="constrained")
     ax = figure.subplots()
-    for family, colour in (("rules", "#d55e00"), ("card", "#0072b2")):
+    for family, colour in (("card", "#0072b2"), ("rules", "#d55e00")):
         own = tests[[m for m in TITLES if m.startswith(family)]].sort_values().index
-        ax.plot(tests[own], cost[own], "o-", color=colour, label=f"evohull {family}")
+        ax.plot(tests[own], cost[own], "o-", color=colour, label=LEGEND[family])
     for method in BY_SET[2:]:
         offset, point = LABEL_OFFSETS.get(method, (0, 7)), (tests[method], cost[method])
         side = "center" if not offset[0] else "left" if offset[0] > 0 else "right"

@@ -8,9 +8,8 @@ from unittest.mock import patch
 import numpy as np
 from sklearn.model_selection import StratifiedKFold
 
-from benchmarks.cards import REAL
 from benchmarks.common import header, row
-from benchmarks.datasets import load
+from benchmarks.datasets import REAL, load
 from evohull import ScorecardClassifier
 from evohull.fitting import card_fitter
 from evohull.roc.cost import chosen_rates, mean_cost

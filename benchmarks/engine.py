@@ -21,17 +21,26 @@ def run(folders):
 
 
 def against_operon(folders):
-    header("data", "evohull", "looked up", "Operon", "ratio", "NumPy", "ratio")
+    header(
+        "data",
+        "evohull",
+        "looked up",
+        "Operon",
+        "ratio",
+        "without those looked up",
+        "NumPy",
+        "ratio",
+    )
     ratios = []
     for name in SETS:
         X, y = load(name, folders)
         model = CHMOGPClassifier(max_tests=16, max_evaluations=200_000)
         ours = model.max_evaluations / timed(model.fit, X, y, repeats=3)[0]
         operon, numpy = operon_rate(X, y), numpy_rate(model, X, y)
-        ratios.append((ours / operon, ours / numpy))
-        recalled = f"{model.n_recalled_ / model.n_evaluations_:.0%}"
-        row(name, ours, recalled, operon, ours / operon, numpy, ours / numpy)
-    row("geometric mean", "", "", "", gmean(ratios)[0], "", gmean(ratios)[1])
+        recalled = model.n_recalled_ / model.n_evaluations_
+        ratios.append((ours / operon, ours * (1 - recalled) / operon, ours / numpy))
+        row(name, ours, f"{recalled:.0%}", operon, *ratios[-1][:2], numpy, ratios[-1][2])
+    row("geometric mean", "", "", "", *gmean(ratios)[:2], "", gmean(ratios)[2])
 
 
 def operon_rate(X, y):

@@ -1,11 +1,16 @@
 """The tests' simulation, with default settings and more trials."""
 
+from pathlib import Path
+from runpy import run_path
+from types import SimpleNamespace
+
 import numpy as np
 
 from benchmarks.common import header, row
 from evohull import HullClassifier, ScorecardClassifier
-from tests import simulation
 
+# By its path, as some peers install a package called `tests`.
+simulation = SimpleNamespace(**run_path(Path(__file__).parent.parent / "tests/simulation.py"))
 N_TRIALS = 5  # for each of the two kinds of column
 
 

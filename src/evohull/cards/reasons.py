@@ -10,6 +10,7 @@ import numpy as np
 
 from evohull.cards.bands import MISSING, Layout, holds_at
 from evohull.cards.wording import Wording, Words
+from evohull.garbage import collection_paused
 from evohull.rules.conditions import (
     Among,
     AtLeast,
@@ -53,6 +54,7 @@ def causes_of(
     return causes
 
 
+@collection_paused()
 def top_reasons(causes: list[Cause], table: Table, count: int) -> list[list[str]]:
     """For each cleaned row. Of columns with equal points, the one higher on the card goes first."""
     texts = np.array([text for cause in causes for _, text in cause.texts], dtype=object)

@@ -4,7 +4,6 @@ Numba would optimise each helper and make machine code of it, and then do so aga
 Here a helper is only translated, and LLVM's work is done once, on the kernel as a whole.
 """
 
-import gc
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -17,6 +16,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AbstractTemplate, infer_global
 from numba.extending import intrinsic, lower_builtin
 
+from evohull.garbage import collection_paused
 from evohull.runtime.cache import KernelCache
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -112,10 +112,5 @@ class _KernelCompiler(compiler.Compiler):  # type: ignore[misc]
         self.state.flags = _Flags(self.state.flags)
         self.state.library = _KernelLibrary(self.state.targetctx.codegen(), function.__name__)
         self.state.library.enable_object_caching()
-        was_collecting = gc.isenabled()
-        gc.disable()  # or it would walk the compiler's many objects again and again
-        try:
+        with collection_paused():
             return super().compile_extra(function)
-        finally:
-            if was_collecting:
-                gc.enable()
