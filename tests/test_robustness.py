@@ -153,3 +153,21 @@ for attempt in (
     assert np.all(
         [limit in line for limit, line in zip(limits, result.stdout.splitlines(), strict=True)]
     )
+
+
+def test_a_spare_core_compiles_the_teacher_for_this_process(tmp_path, monkeypatch):
+    from evohull.fitting.teacher.ensemble import compile_members
+    from evohull.runtime.workers import Workers
+
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    script = (
+        "from evohull.runtime.cache import has_kernels_of as has\n"
+        "from evohull.fitting.teacher.ensemble import compile_members\n"
+        "print(has('forests'), has('search')); compile_members()"
+    )
+    for n_jobs in (1, 2):
+        assert not list(tmp_path.iterdir())
+        with Workers(n_jobs) as workers:
+            workers.meanwhile(compile_members)()
+    later = python("-c", script, env=os.environ)
+    assert (later.stdout, later.stderr) == ("True False\n", "")

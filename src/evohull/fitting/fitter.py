@@ -12,11 +12,13 @@ import numpy as np
 from evohull.arrays import AnyArray, Flags, Floats, Ints
 from evohull.fitting import tuning
 from evohull.fitting.monotone import Directions
+from evohull.fitting.teacher.ensemble import compile_members
 from evohull.fitting.teacher.labelling import BuiltInTeacher, Taught, Teacher, teach
 from evohull.fitting.validation import Validation
 from evohull.labelled.sample import Sample
 from evohull.labelled.splitting import folds_of
 from evohull.rules.conditions import MAX_SET_SIZE
+from evohull.runtime.cache import has_kernels_of
 from evohull.runtime.deadline import Deadline
 from evohull.runtime.workers import Workers
 from evohull.search.core.binning import Codes, bin_sample
@@ -104,9 +106,12 @@ class Fitter(ABC, Generic[Run]):
             warnings.warn(
                 "There are too few rows for folds, so the teacher is not used.", stacklevel=4
             )
+        is_first = self._could_teach and not has_kernels_of("forests")
+        wait_for_teacher = self._workers.meanwhile(compile_members) if is_first else lambda: None
         direct = self._cross_validated(self._real())
         if not self._may_teach(direct) or self._deadline.is_over(tuning.TIME_TO_START_TEACHING):
             return direct
+        wait_for_teacher()
         teacher = BuiltInTeacher(partial(self._direct_scores, direct))
         taught = self._cross_validated(self._taught(teacher, len(direct.validation.results)))
         # A validation cost is only known to within about this share of itself.
@@ -115,6 +120,10 @@ class Fitter(ABC, Generic[Run]):
         return direct if is_direct else taught
 
     def _may_teach(self, direct: Run) -> bool:
+        return self._could_teach
+
+    @property
+    def _could_teach(self) -> bool:
         is_ample = self.sample.effective_sizes.min() > tuning.AMPLE_EVIDENCE
         return bool(self.plan.may_teach and self.folds) and not is_ample
 

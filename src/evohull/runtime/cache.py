@@ -36,6 +36,11 @@ def _cache_folder(subpackage: str) -> Path:
     return cache_home() / digest.hexdigest()[:16]
 
 
+def has_kernels_of(subpackage: str) -> bool:
+    """Whether any were compiled before. Their files' names have their modules'."""
+    return any(_cache_folder(subpackage).glob(f"*-evohull.{subpackage}.*"))
+
+
 @cache
 def _announce() -> None:
     print("evohull: compiling the search for this machine, once...", file=sys.stderr)

@@ -1,8 +1,11 @@
 """Threads for kernels, which release the GIL."""
 
+import os
+import subprocess
+import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import cache
 from itertools import pairwise, takewhile
 from typing import Self, TypeVar
@@ -36,6 +39,26 @@ class Workers(ExitStack):
         """Results for 0, 1, ... up to `count`, or for fewer, but at least one, if it gets late."""
         results = self.map(lambda n: [] if n and is_late() else [function(n)], range(count))
         return [result for [result] in takewhile(bool, results)]
+
+    def meanwhile(self, function: Callable[[], None]) -> Callable[[], object]:
+        """With a core to spare, run `function` in another process. Returns a way to wait for it.
+
+        Threads cannot compile at the same time, but that process can fill the cache for this one.
+        Nothing may rest on its success.
+        """
+        if self._count > 1 and not getattr(sys, "frozen", False):
+            script = f"from {function.__module__} import {function.__name__} as run; run()"
+            env = {**os.environ, "PYTHONPATH": os.pathsep.join(map(str, filter(None, sys.path)))}
+            quiet = subprocess.DEVNULL
+            with suppress(OSError):
+                command = [sys.executable, "-P", "-c", script]
+                process = subprocess.Popen(
+                    command, env=env, stdin=quiet, stdout=quiet, stderr=quiet
+                )
+                self.enter_context(process)
+                self.callback(process.kill)
+                return process.wait
+        return lambda: None
 
     def slices(self, size: int) -> list[slice]:
         """`range(size)`, shared out."""

@@ -77,6 +77,13 @@ class TeacherEnsemble:
         return np.column_stack([votes, *(each.scores(codes) for each in self._boosters), *smooth])
 
 
+def compile_members() -> None:
+    rows, rng = np.arange(40), np.random.default_rng(0)
+    features = rng.random((len(rows), 2), dtype=np.float32)
+    teacher = TeacherEnsemble(features, rows % 2 == 0, np.ones(len(rows)), rows, rng)
+    teacher.scores(np.stack([rows, rows]))
+
+
 class _KernelRidges:
     """Several ridges over one set of distances, which are most of the cost."""
 
