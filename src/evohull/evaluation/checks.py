@@ -160,18 +160,20 @@ def _broken_budgets(tables: Tables, groups: list[Group]) -> Iterator[str]:
         raise EvohullError(
             f"There is no budget to break. Choose by one, such as {option('max_fpr')}."
         )
-    budgets = [
-        (rule, *each) for rule, own in tables.subject.budgets.items() for each in own.items()
-    ]
-    known = [each for each in budgets if tables.measured.truth or each[1] == "max_alert_rate"]
-    if unknown := {option(each[1]): None for each in budgets if each not in known}:
-        message = f"With no labels, {' and '.join(unknown)} cannot be checked."
-        if not known:
+    checks, unknown = [], []
+    for rule, budgets in tables.subject.budgets.items():
+        for name, bound in budgets.items():
+            if tables.measured.truth or name == "max_alert_rate":
+                checks.append((option(name), Check(*_BROKEN[name], bound, rule)))
+            else:
+                unknown.append(option(name))
+    if unknown:
+        message = f"With no labels, {' and '.join(dict.fromkeys(unknown))} cannot be checked."
+        if not checks:
             raise EvohullError(f"{message} A condition such as 'alert_rate>0.1' can.")
         warnings.warn(message, DataWarning, stacklevel=5)
-    for rule, name, bound in known:
-        failures = Check(*_BROKEN[name], bound, rule).of_rates(tables, groups)
-        yield from (f"{failure}, so {option(name)} is broken" for failure in failures)
+    for budget, check in checks:
+        yield from (f"{text}, so {budget} is broken" for text in check.of_rates(tables, groups))
 
 
 def _drifted(rows: list[Row]) -> Iterator[str]:

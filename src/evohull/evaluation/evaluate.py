@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from evohull.arrays import TableLike
-from evohull.errors import EvohullError, either, option, suggestion
+from evohull.errors import EvohullError, option, suggestion
 from evohull.evaluation.batches import ROLE_KINDS, Rows, rows_in_memory
 from evohull.evaluation.measurement import Measurement
 from evohull.evaluation.result import Evaluation
-from evohull.evaluation.subject import Subject, subject_of
+from evohull.evaluation.subject import Subject, current_of, how_to_fit_a_card, subject_of
 from evohull.evaluation.tables import Tables
 from evohull.evaluation.truth import truth_for
 from evohull.labelled.labels import Label
@@ -160,11 +160,9 @@ def _with_current(subject: Subject, against: Any, choice: Choice) -> tuple[Subje
     """The current rule has the subject's labels, and reads their common columns as it does."""
     if subject.votes:
         raise EvohullError("A current rule is compared with rules, not with an ensemble.")
-    current = subject_of(against, Choice())
-    if current.kind == "menu" and choice.rule is None:
-        current = subject_of(against, choice)
+    current = current_of(against, choice)
     if current.whole is None:
-        cure = either("ScorecardClassifier(card=...)", "fit --card")
+        cure = how_to_fit_a_card()
         raise EvohullError(
             f"{option('against')} takes one decision, or a model and a budget or cost that picks "
             "from both." + f" Make a model of the card with {cure}." * (current.kind == "card")

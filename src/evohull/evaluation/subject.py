@@ -59,7 +59,6 @@ class Subject:
     origin: Origin | None = None
     budgets: Mapping[str, Mapping[str, float]] = field(default_factory=dict)  # by rule
     actions: Sequence[str] = ()  # those of `rules` that are a policy's own
-    passing: str | None = None  # the action that flags nothing
     current_actions: Mapping[str, Rule] = field(default_factory=dict)  # of a policy to compare with
     card: Card | None = None
     decision: Rule | Policy | None = None
@@ -69,6 +68,11 @@ class Subject:
     @property
     def measured(self) -> dict[str, Rule]:
         return {**self.rules, **self.others}
+
+    @property
+    def passing(self) -> str | None:
+        """The action of a policy that flags nothing."""
+        return str(self.decision.otherwise) if isinstance(self.decision, Policy) else None
 
     @cached_property
     def inputs(self) -> Inputs:
@@ -92,8 +96,7 @@ def subject_of(given: Any, choice: Choice) -> Subject:
             kind="ensemble", text=text, classes=given.classes, votes=votes, origin=given.origin
         )
     if isinstance(given, Card):
-        cure = either("ScorecardClassifier(card=...)", "fit --card")
-        choice.refuse(choice.asked, f"a card alone. Make a model of it with {cure}")
+        choice.refuse(choice.asked, f"a card alone. Make a model of it with {how_to_fit_a_card()}")
     choice.refuse(choice.asked, "rules that are chosen already")
     match given:
         case Subject():
@@ -111,6 +114,17 @@ def subject_of(given: Any, choice: Choice) -> Subject:
         f"Cannot evaluate {given!r:.60}. Give a fitted model, a rule, a list of rules, a card, a "
         "policy, or the path of a file that holds one."
     )
+
+
+def current_of(given: Any, choice: Choice) -> Subject:
+    """What a subject is compared with. From a model, the subject's budgets and costs pick."""
+    given = given if hasattr(given, "_as_subject") else _opened(given)
+    whole = subject_of(given, Choice())
+    return subject_of(given, choice) if whole.kind == "menu" and choice.rule is None else whole
+
+
+def how_to_fit_a_card() -> str:
+    return either("ScorecardClassifier(card=...)", "fit --card")
 
 
 def _of_menu(menu: Menu, rules: Mapping[str, Rule]) -> Subject:
@@ -217,7 +231,6 @@ def _of_policy(policy: Policy) -> Subject:
         rules=rules,
         whole=name,
         actions=actions,
-        passing=str(policy.otherwise),
         budgets=budgets,
         origin=policy.origin,
         decision=policy,

@@ -130,8 +130,7 @@ class CardFitter(Fitter[CardRun]):
         # A looser cut-off flags all that a stricter one does, so its rates cannot be lower.
         rates = np.minimum.accumulate(run.validation.estimate(searched))
         cost = self.space.budget.cost_of(self.space.columns_of(terms))
-        cases = self.plan.stands_for.take(self.sample.is_positive)
-        written = decoded(terms, points, self.catalogue, self._codes, cases)
+        written = decoded(terms, points, self.catalogue, self._codes, self._cases)
         return FoundCard(written, totals, rates, cost)
 
     def _rounded(self, fit: Regression, max_points: int | None, is_fine: bool) -> tuple[Ints, Ints]:

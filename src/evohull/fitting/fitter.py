@@ -89,13 +89,17 @@ class Fitter(ABC, Generic[Run]):
         return self._packed(np.arange(self.sample.table.n_rows))
 
     @cached_property
+    def _cases(self) -> Floats:
+        """The training rows that each real row stands for."""
+        return self.plan.stands_for.take(self.sample.is_positive)
+
+    @cached_property
     def counted_rows(self) -> PackedRows:
         """The real rows, each weighing the training rows that it stands for."""
-        weights = self.plan.stands_for.take(self.sample.is_positive)
-        if np.array_equal(weights, self.sample.weights):
+        if np.array_equal(self._cases, self.sample.weights):
             return self.real_rows
         return PackedRows(
-            self.catalogue, self._codes, self.sample.is_positive.astype(float), weights
+            self.catalogue, self._codes, self.sample.is_positive.astype(float), self._cases
         )
 
     def best_run(self) -> Run:

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
-from evohull.errors import either
 from evohull.evaluation.confusion import RATIOS
+from evohull.evaluation.subject import how_to_fit_a_card
 from evohull.evaluation.tables import WHOLE, Group, Row, Tables
 from evohull.evaluation.text.cells import (
     IN_A_LINE,
@@ -72,7 +72,7 @@ class Sections:
             for name in shown:
                 yield from self.by_group(name)
             if self._tables.groups and not shown:
-                cure = either("ScorecardClassifier(card=...)", "fit --card")
+                cure = how_to_fit_a_card()
                 first = f" First make a model of the card, with {cure}." * (subject.kind == "card")
                 yield Section(f"For rates in each group, choose one rule.{first}", [])
         yield from score(self._tables, self._source)
